@@ -1,0 +1,54 @@
+"""Markov chains over text: remix it, score it, and see the matrix."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from markovtext.errors import MarkovTextError, NoRemixError
+
+if TYPE_CHECKING:
+    from markovtext.bayes.classifier import classify
+    from markovtext.bayes.rule import posterior
+    from markovtext.chains.chain import Chain
+    from markovtext.loading import load, train
+    from markovtext.model import Model
+    from markovtext.ngrams.scores import Score
+    from markovtext.tokens.spelling import END, UNKNOWN
+
+__version__ = "0.1.0"
+__all__ = [
+    "END",
+    "UNKNOWN",
+    "Chain",
+    "MarkovTextError",
+    "Model",
+    "NoRemixError",
+    "Score",
+    "classify",
+    "load",
+    "posterior",
+    "train",
+]
+
+# Each name is imported on first use, so that `markovtext --help` does not wait for NumPy.
+_HOMES = {
+    "END": "tokens.spelling",
+    "UNKNOWN": "tokens.spelling",
+    "Chain": "chains.chain",
+    "Model": "model",
+    "Score": "ngrams.scores",
+    "classify": "bayes.classifier",
+    "load": "loading",
+    "posterior": "bayes.rule",
+    "train": "loading",
+}
+
+if not TYPE_CHECKING:  # hidden from type checkers, which would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

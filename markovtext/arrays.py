@@ -1,0 +1,73 @@
+"""Array types, and the few NumPy idioms that every stage uses."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Widths vary with the size of a model, so these name the kind of element, not its width.
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_THREADS = 4  # NumPy works outside the interpreter lock, but the calls between do not
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """[2, 0, 3] gives [0, 2, 2, 5]: where each run starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ragged(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges start:start + length, end to end. ([5, 9], [2, 3]) gives [5, 6, 9, 10, 11]."""
+    offsets = offsets_of(lengths)
+    indices: Ints = (starts - offsets[:-1]).repeat(lengths)
+    indices += np.arange(len(indices))
+    return indices
+
+
+def owners(lengths: Ints) -> Ints:
+    """[2, 0, 3] gives [0, 0, 2, 2, 2]: the run that each element is in."""
+    return np.arange(len(lengths)).repeat(lengths)
+
+
+def run_starts(values: Ints) -> Bools:
+    """True where a value differs from the one before it, and at the first."""
+    starts = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys in 0..2**31, several times faster than NumPy's own.
+
+    Each index rides in the low half of its key, so that a plain sort of values carries it along.
+    """
+    packed = keys.astype(np.int64)
+    packed <<= 32
+    packed |= np.arange(len(keys), dtype=np.int32)
+    packed.sort()
+    return packed.astype(np.int32)
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+    """`work` on each job, in order, sharing the jobs between cores if there are several."""
+    jobs = list(jobs)
+    threads = min(len(jobs), os.cpu_count() or 1, MOST_THREADS)
+    if threads < 2:
+        return [work(job) for job in jobs]
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)  # after Ctrl-C, do not start the jobs that are left

@@ -1,0 +1,1 @@
+"""Bayes' rule over words, phones and labels."""

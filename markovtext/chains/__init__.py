@@ -1,0 +1,1 @@
+"""Chains as matrices: their analysis, and hidden states."""

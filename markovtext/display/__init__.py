@@ -1,0 +1,1 @@
+"""Tables, graphs, plots and notebook views."""

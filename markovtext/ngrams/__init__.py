@@ -1,0 +1,1 @@
+"""Counts, smoothing, look-up, the model file and ARPA."""

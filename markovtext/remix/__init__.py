@@ -1,0 +1,1 @@
+"""The sampler, the rules that a remix obeys, and steering."""

@@ -1,0 +1,1 @@
+"""Documents into token ids and sequences, and back into text."""
