@@ -1,0 +1,42 @@
+"""The bundled `example:` sources."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from markovtext.errors import MarkovTextError, did_you_mean
+
+
+class Example(NamedTuple):
+    description: str
+    file: str
+    unit: str | None = None  # the --unit that the text is meant for, if not the default
+
+
+EXAMPLES = {
+    "humpty-dumpty": Example("The nursery rhyme, a sequence to a line", "humpty-dumpty.txt"),
+    "red-flower": Example("Eight words that show what order 1 adds to order 0", "red-flower.txt"),
+    "letters": Example("Ten letters, read as characters", "letters.txt", "char"),
+    "small-talk": Example("Everyday sentences, for scoring and choosing", "small-talk.txt"),
+    "ae": Example("A chain with two states, A and E", "ae.toml"),
+    "weather": Example("A chain of cloudy, rainy and sunny days", "weather.toml"),
+    "market": Example("A chain of bull, bear and stagnant markets", "market.toml"),
+    "tomato": Example('An acceptor for the ways to say "tomato"', "tomato.toml"),
+    "clothes": Example("A hidden chain: the weather, seen through clothes", "clothes.toml"),
+}
+
+
+def corpora_folder() -> Path:
+    """Inside the package when it is installed from a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "corpora"
+    return installed if installed.is_dir() else package.parent / "corpora"
+
+
+def example_path(name: str) -> Path:
+    """The file behind `example:NAME`."""
+    if name not in EXAMPLES:
+        raise MarkovTextError(
+            f"there is no example called {name!r}.{did_you_mean(name, EXAMPLES)} "
+            f"The examples are {', '.join(EXAMPLES)}."
+        )
+    return corpora_folder() / EXAMPLES[name].file

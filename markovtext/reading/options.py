@@ -1,0 +1,58 @@
+"""The options that say how a source is read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from markovtext.errors import UsageError, did_you_mean
+
+STRIPPABLE = ("urls", "mentions", "emails", "phones")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`strip` is kept in one spelling: "urls,mentions", "none", or None for the default."""
+
+    encoding: str | None = None
+    column: str | None = None
+    speaker: str | None = None
+    strip: str | Iterable[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
+        for option, name in (("--column", self.column), ("--speaker", self.speaker)):
+            if name is not None and not (isinstance(name, str) and name.strip()):
+                raise UsageError(f"{option} must be a name, not {name!r}.")
+        if self.strip is not None:
+            object.__setattr__(self, "strip", ",".join(_strip_kinds(self.strip)) or "none")
+
+    def kinds_to_strip(self, personal: bool = False) -> tuple[str, ...]:
+        """What to strip from a source. A `personal` one is a chat or post export."""
+        if self.strip is None:
+            return STRIPPABLE if personal else ()
+        return _strip_kinds(self.strip)
+
+
+def check_encoding(encoding: str | None) -> None:
+    if encoding is None:
+        return
+    try:
+        b"text".decode(encoding, "replace")  # unlike codecs.lookup, this refuses "hex" and the like
+    except (LookupError, TypeError, ValueError):
+        raise UsageError(
+            f"--encoding {encoding!r} is not a text encoding. "
+            "Common ones are utf-8, cp1252, utf-16, mac-roman, shift-jis and gb18030."
+        ) from None
+
+
+def _strip_kinds(strip: object) -> tuple[str, ...]:
+    parts = strip if isinstance(strip, Iterable) and not isinstance(strip, str) else [strip]
+    kinds = [kind.strip().lower() for part in parts for kind in str(part).split(",")]
+    if kinds == ["none"]:
+        return ()
+    for kind in kinds:
+        if kind not in STRIPPABLE:
+            raise UsageError(
+                f"--strip takes any of {','.join(STRIPPABLE)}, or none by itself; not {kind!r}."
+                + did_you_mean(kind, STRIPPABLE)
+            )
+    return tuple(kind for kind in STRIPPABLE if kind in kinds)
