@@ -11,9 +11,9 @@ _NOT_TEXT = {
     "a PDF": rb"%PDF-\d",
     "a Word or other office document": rb"\xd0\xcf\x11\xe0|\{\\rtf\d",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|\0...ftyp(hei|avi)",
-    "sound or video": rb"ID3[\2-\4]|OggS\0|fLaC\0|RIFF....(WAVE|AVI )|\0...ftyp|\x1aE\xdf\xa3",
+    "sound or video": rb"ID3[\x02-\x04]|OggS\0|fLaC\0|RIFF....(WAVE|AVI )|\0...ftyp|\x1aE\xdf\xa3",
     "a contact card": rb"(\xef\xbb\xbf)?BEGIN:VCARD",
-    "an archive": rb"PK\3\4|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b\x08|.{257}ustar[\0 ]",
+    "an archive": rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b\x08|.{257}ustar[\0 ]",
 }
 _BYTE_ORDER_MARKS = {  # the UTF-32 mark begins with the UTF-16 one, so it comes first
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
