@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TextIO
@@ -12,6 +13,8 @@ from markovtext.reading.names import printable
 from markovtext.reading.options import check_encoding
 from markovtext.reading.signatures import checked_codec
 from markovtext.reading.streams import HEAD_BYTES, StrPath, open_bytes, shown_name, unpacked
+
+_NOISE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\0\x1a\ufeff]")
 
 
 class TextFile(NamedTuple):
@@ -54,7 +57,14 @@ def as_text(stream: io.BufferedReader, name: str, encoding: str | None) -> TextF
     head = stream.peek()
     codec = checked_codec(head, name, encoding)
     opening = io.StringIO(head.decode(codec, "replace"), newline=None).read()
-    return TextFile(name, io.TextIOWrapper(stream, codec), opening, len(head) < HEAD_BYTES)
+    return TextFile(name, io.TextIOWrapper(stream, codec), tidy(opening), len(head) < HEAD_BYTES)
+
+
+def tidy(text: str) -> str:
+    """The text without the stray codes and no-break spaces that would hide its format."""
+    if text.isprintable():
+        return text
+    return _NOISE.sub("", text).replace("\xa0", " ").replace("\u202f", " ")
 
 
 @contextmanager

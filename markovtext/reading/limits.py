@@ -24,13 +24,17 @@ class Budget:
     def check(self, name: str, coming: int = 0) -> None:
         """Refuse a source that is past a limit, or will be with `coming` more unpacked bytes."""
         unpacked = self.unpacked + coming
-        if unpacked > MOST_SOURCE_BYTES:
-            raise MarkovTextError(
-                f"{name} goes past the limit of {MOST_SOURCE_BYTES // MIB:,} MiB of text "
-                "for one source. Use a part of it."
-            )
+        check_size(name, unpacked)
         if unpacked > FREE_EXPANSION_BYTES + MOST_EXPANSION * self.stored:
             raise MarkovTextError(
                 f"{name} expands to more than {MOST_EXPANSION} times its size, past the limit "
                 "for compressed input. If it is real text, decompress it first."
             )
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MOST_SOURCE_BYTES:
+        raise MarkovTextError(
+            f"{name} is too large: the limit is {MOST_SOURCE_BYTES // MIB:,} MiB of text "
+            "for one source. Use a part of it."
+        )

@@ -1,31 +1,29 @@
-"""Running text, read in pieces and without Project Gutenberg's wrapping."""
+"""Running text, read in pieces and without Project Gutenberg's header and licence."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
+from markovtext.reading.contents import Contents
 from markovtext.reading.documents import Record
 
 PIECE_CHARACTERS = 1 << 19
 LONGEST_HEADER = 30_000  # the oldest books open with the whole licence
 
-_BOOK_START = re.compile(
-    r"""^\ {0,8}(?:
-        \*{3}\ ?START\ OF\ TH(?:E|IS)\ (?:COPYRIGHTED\ )?PROJECT\ GUTENBERG
-        (?:[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3})?  # a long title wraps
-      | \*END[*\ ]THE\ SMALL\ PRINT
-    ).*\n?""".replace(r"\ ", r"[^\S\n]"),
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-_BOOK_END = re.compile(
-    r"^ {0,8}(?:\*{3} ?)?END OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG".replace(
-        " ", r"[^\S\n]"
-    ),
-    re.IGNORECASE | re.MULTILINE,
-)
+_GUTENBERG = r"(?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
+_WRAPPED_TITLE = r"[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3}"
+_START = rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMALL PRINT).*\n?"
+_END = rf"(?:\*\*\* ?)?END OF {_GUTENBERG}"
 
 
-def pieces(stream: TextIO) -> Iterator[Record]:
+def read_plain(stream: TextIO, head: str = "") -> Contents:
+    notes = []
+    if re.match(r"\s*<(!doctype html|html|\?xml)", head, re.IGNORECASE):
+        notes.append("kept its markup, as HTML and XML are not parsed")
+    return Contents("plain text", _without_gutenberg(_pieces(stream), notes), notes=notes)
+
+
+def _pieces(stream: TextIO) -> Iterator[Record]:
     """The text in pieces, each cut after a line end if it has one, or else after a space."""
     line = 1
     held: list[str] = []
@@ -41,33 +39,35 @@ def pieces(stream: TextIO) -> Iterator[Record]:
             line += text.count("\n")
         held.append(block[cut:])
     if rest := "".join(held):
+        held.clear()
         yield Record(rest, line)
 
 
-def without_gutenberg(records: Iterable[Record], notes: list[str]) -> Iterator[Record]:
-    """Only what lies between the start and end marks, of one book or of several in a row."""
+def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[Record]:
+    """What lies between the marks that start and end a book, or each of several in a row."""
     header = licence = False
-    for number, (text, line, _) in enumerate(records):
-        start = 0
-        if number == 0 and (mark := _BOOK_START.search(text, 0, LONGEST_HEADER)):
-            header, in_book, start = True, True, mark.end()
-        elif number == 0:
-            in_book = True
-        counted = 0
+    in_book = True
+    for number, (text, line, _) in enumerate(pieces):
+        start = counted = 0
+        if number == 0 and (mark := _find(_START, text[:LONGEST_HEADER], 0)):
+            header, start = True, mark.end()
         while start < len(text):
-            if in_book:
-                # Looking for a fixed word first is many times faster than the pattern.
-                suspect = header or "GUTENBERG EBOOK" in text
-                mark = _BOOK_END.search(text, start) if suspect else None
+            mark = _find(_END if in_book else _START, text, start)
+            if in_book and (kept := text[start : mark.start() if mark else None]):
                 line += text.count("\n", counted, start)
                 counted = start
-                if kept := text[start : mark.start() if mark else None]:
-                    yield Record(kept, line)
-                licence = licence or mark is not None
-            else:
-                mark = _BOOK_START.search(text, start)
+                yield Record(kept, line)
             if mark is None:
                 break
-            in_book, start = not in_book, mark.end()
-    if parts := [part for part, found in (("header", header), ("licence", licence)) if found]:
+            licence, in_book, start = True, not in_book, mark.end()
+    if parts := ["header"] * header + ["licence"] * licence:
         notes.append(f"left out the Project Gutenberg {' and '.join(parts)}")
+
+
+def _find(mark: str, text: str, start: int) -> re.Match[str] | None:
+    """The next line that begins with the mark."""
+    # Looking for a fixed word first is many times faster than the pattern.
+    if text.find("GUTENBERG", start) < 0 and text.find("Gutenberg", start) < 0:
+        return None
+    pattern = "^ {0,8}" + mark
+    return re.compile(pattern.replace(" ", r"[^\S\n]"), re.I | re.MULTILINE).search(text, start)

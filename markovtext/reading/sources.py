@@ -1,30 +1,141 @@
 """From a SOURCE to its documents."""
 
+import io
 import os
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from markovtext.reading.documents import Document, Record
+from markovtext.errors import MarkovTextError
+from markovtext.reading import limits
+from markovtext.reading.contents import Selection
+from markovtext.reading.documents import Document
 from markovtext.reading.examples import example_path
-from markovtext.reading.files import open_text
+from markovtext.reading.files import as_text, decoding_errors
+from markovtext.reading.formats import contents_of
+from markovtext.reading.names import printable
 from markovtext.reading.options import ReadOptions
-from markovtext.reading.plain import pieces, without_gutenberg
-from markovtext.reading.streams import StrPath, shown_name
+from markovtext.reading.signatures import ZIP, UnsuitableError
+from markovtext.reading.streams import STDIN, Binary, StrPath, open_bytes, shown_name, unpacked
+from markovtext.reading.stripping import Stripper
+
+if TYPE_CHECKING:
+    from markovtext.reading.folders import Entry
 
 
 def read(
     source: StrPath, options: ReadOptions, *, pretokenized: bool = False, among_others: bool = False
 ) -> Iterator[Document]:
-    name = os.fspath(source)
-    path = example_path(name[8:]) if name.startswith("example:") else source
-    notes: list[str] = []
+    """The documents of a file, folder, zip, "-", `example:NAME` or `nltk:NAME`.
 
-    def records() -> Iterator[Record]:
-        with open_text(path, options.encoding) as stream:
-            yield from without_gutenberg(pieces(stream), notes)
+    Consume the records of each before asking for the next, and go on to the end, where an
+    unknown speaker is reported. `pretokenized` keeps the spaces between the tokens of a tokenized
+    corpus. `among_others` says that the call has other sources, so that a --column or --speaker
+    which does not apply to this one gives a note and not an error.
+    """
+    place = shown_name(source)
+    selection = Selection(place, options, among_others)
+    if isinstance(source, str) and source.startswith("nltk:"):
+        from markovtext.reading.nltk_corpora import read_corpus
 
-    yield Document(shown_name(Path(name).name), "plain text", records(), True, notes)
+        for name, contents in read_corpus(source.removeprefix("nltk:"), pretokenized):
+            yield selection.document(name, name, contents, alone=True)
+    elif isinstance(source, str) and source.startswith("example:"):
+        yield from _Walk(selection).path(example_path(source.removeprefix("example:")), source)
+    elif source == STDIN:
+        yield from _Walk(selection).path(source, place)
+    else:
+        name = Path(os.path.abspath(source)).name  # noqa: PTH100 (a link keeps its own name)
+        yield from _Walk(selection).path(source, printable(name))
+    selection.check()
 
 
 def stripped(text: str, options: ReadOptions) -> str:
-    return text
+    """A text that is already in memory, less what `options.strip` names."""
+    return text if options.strip is None else Stripper(options.kinds_to_strip(), Counter())(text)
+
+
+class _Walk:
+    """Goes through one source. A `name` is for the model to keep, and a `place` for errors."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._budget = limits.Budget()
+
+    def path(self, path: StrPath, name: str) -> Iterator[Document]:
+        place = shown_name(path)
+        if path != STDIN and os.fspath(path) and os.path.isdir(path):  # noqa: PTH112
+            from markovtext.reading.folders import folder_entries
+
+            yield from self._entries(list(folder_entries(Path(path))), "folder", name, place)
+        else:
+            with open_bytes(path) as file:
+                yield from self._file(file, name, place, zips=0, alone=True)
+
+    def _file(
+        self, file: Binary, name: str, place: str, zips: int, alone: bool
+    ) -> Iterator[Document]:
+        """`zips` counts the zips that the file lies in."""
+        size = 0 if zips else _size_on_disk(file)
+        if size and file.peek().startswith(ZIP):
+            self._budget.stored += size
+            yield from self._zip(file, name, place, zips, seekable=True)
+            return
+        stream = unpacked(file, place, self._budget, in_zip=zips > 0)
+        if stream.peek().startswith(ZIP):
+            yield from self._zip(stream, name, place, zips, seekable=False)
+            return
+        options = self._selection.options
+        with decoding_errors(place, options.encoding):
+            text = as_text(stream, place, options.encoding)
+            limits.check_size(place, size)
+            contents = contents_of(text, options)
+        yield self._selection.document(name, place, contents, alone)
+
+    def _zip(
+        self, file: Binary, name: str, place: str, zips: int, seekable: bool
+    ) -> Iterator[Document]:
+        from markovtext.reading.folders import spooled, zip_entries
+
+        if zips >= limits.MOST_ZIP_DEPTH:
+            raise MarkovTextError(
+                f"{place} is past the limit of {limits.MOST_ZIP_DEPTH} zips inside one another. "
+                "Unpack it first."
+            )
+        with ExitStack() as stack:
+            copy = file if seekable else stack.enter_context(spooled(file, place))
+            entries = stack.enter_context(zip_entries(copy, place))
+            yield from self._entries(entries, "zip", name, place, zips + 1)
+
+    def _entries(
+        self, entries: list["Entry"], kind: str, name: str, place: str, zips: int = 0
+    ) -> Iterator[Document]:
+        from markovtext.reading.folders import PassedOver, chosen
+
+        passed = PassedOver()
+        refusals = []
+        files = chosen(entries, place, self._budget, passed)
+        for entry in files:
+            path = printable(str(entry.path))
+            with entry.open() as file:
+                try:
+                    yield from self._file(
+                        file, f"{name}/{path}", f"{place.rstrip('/')}/{path}", zips, alone=False
+                    )
+                except UnsuitableError as refusal:
+                    passed.add(entry.path, refusal.reason)
+                    refusals.append(str(refusal))
+        if len(refusals) == len(files):
+            files_seen = "; ".join(passed.notes()) or "it is empty"
+            why = refusals[0] if refusals else f"{files_seen}. Give another source."
+            raise UnsuitableError(f"{place} holds no text to read: {why}", "no text")
+        if notes := passed.notes():
+            yield Document(name, kind, [], running=False, notes=notes)
+
+
+def _size_on_disk(file: Binary) -> int:
+    """0 for a pipe, and for standard input that is not at the start of a file."""
+    on_disk = isinstance(file, io.BufferedReader) and file.seekable() and file.tell() == 0
+    return os.fstat(file.fileno()).st_size if on_disk else 0
