@@ -33,7 +33,9 @@ def natural(tokens: Iterable[str]) -> str:
             parts.append(space + token)
             space = " "
             continue
-        if token in _DOUBLED and index and tokens[index - 1] == token:
+        previous = tokens[index - 1] if index else ""
+        ends_abbreviation = token == "." and previous.endswith(".") and previous[0].isalnum()
+        if ends_abbreviation or (token in _DOUBLED and token == previous):
             continue
         opens, closes = token in _OPENERS, token in _CLOSERS
         if token == "`":

@@ -31,7 +31,7 @@ _URL = rf"""(?ix)
 _EMAIL = rf"""(?x)
     (?<!{_LETTER}|[.%+{_ACCENT}-]) [.%+-]*+
     (?P<found>
-        (?:mailto:)? (?:{_LETTER}|[.%+{_ACCENT}-])++ (?:'{_LETTER}++)?
+        (?:mailto:|@)? (?:{_LETTER}|[.%+{_ACCENT}-])++ (?:'{_LETTER}++)?
         @ (?:{_LETTER}|[{_ACCENT}-])++ (?:\.(?:{_LETTER}|[{_ACCENT}-])++)++
     )"""
 _MENTION = rf"""(?x)

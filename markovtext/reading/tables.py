@@ -87,9 +87,13 @@ def _layout(head: str, column: str | None) -> _Layout:
     layouts = []
     for delimiter in DELIMITERS:
         rows = list(islice(_parser(io.StringIO(head), delimiter), SAMPLE_ROWS))
+        widest = 0
         for above, row in enumerate(rows):
-            if not any(row) or (above == 0 and re.fullmatch("sep=.?", row[0])):  # Excel's hint
+            names = sum(map(bool, row))
+            # A header is wider than any title above it, and than Excel's "sep=;".
+            if names <= widest or re.fullmatch("sep=.?", row[0]):
                 continue
+            widest = names
             header = [cell.strip() for cell in row]
             below = [other for other in rows[above + 1 :] if any(other)]
             layouts.append(
@@ -105,12 +109,9 @@ def _layout(head: str, column: str | None) -> _Layout:
     return max(layouts, key=_merit, default=_Layout(",", 0, [], False, True, 0))
 
 
-def _merit(layout: _Layout) -> tuple[bool, bool, bool, int, int]:
-    names = sum(map(bool, layout.header))
-    # Further down, a lone word or a last row is more likely a cell of data than a header.
-    likely = layout.above == 0 or (names > 1 and layout.support > 1)
-    wide = names > 1 and likely
-    return layout.named and likely, wide, layout.named, layout.support * wide, -layout.above
+def _merit(layout: _Layout) -> tuple[bool, int, int]:
+    wide = len(layout.header) > 1 and (layout.above == 0 or layout.support > 1)
+    return layout.named, layout.support if wide else 0, -layout.above
 
 
 def _quotes_pair_up(file: TextFile) -> bool:

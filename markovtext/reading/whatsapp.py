@@ -11,7 +11,7 @@ from markovtext.reading.files import TextFile, tidy
 _MARKS = "\u200e\u200f\u202a\u202b\u202c"  # invisible; they set the direction of the text
 _DATE = rf"\d{{1,4}}(?:[{_MARKS}]?[./-] ?\d{{1,4}}){{2}}"
 _TIME = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?"
-_WORDS = r"[^\d\n\]]"  # a comma, "PM", "a. m.", "klo", "오전" and the like
+_WORDS = r"[^\d\n\]:]"  # a comma, "PM", "a. m.", "klo", "오전" and the like
 _WHEN = rf"(?:{_DATE}{_WORDS}{{1,16}}{_TIME}|{_TIME}{_WORDS}{{1,16}}{_DATE})"
 _STAMP = re.compile(
     rf"[{_MARKS} ]*+(?:(?P<ios>\[)[{_MARKS}]?{_WHEN}{_WORDS}{{0,16}}\]"

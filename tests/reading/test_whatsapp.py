@@ -1,0 +1,104 @@
+import pytest
+
+from markovtext.errors import MarkovTextError
+
+MESSAGES = ["the bus is late again", "I need a ride\nand a coffee", "note: the train is late too"]
+IOS = "[03/04/2026, 09:15:02] "
+ANDROID = "4/3/26, 9:15\u202fAM - "
+
+
+@pytest.mark.parametrize("name", ["whatsapp-ios.txt", "whatsapp-android.txt"])
+def test_the_samples(reading, inputs, name):
+    found = reading(inputs / name)
+    assert (found.texts, found.speakers) == (MESSAGES, ["Robin", "Sam Lee", "Robin"])
+    robin = reading(inputs / name, speaker="robin")
+    assert robin.texts == MESSAGES[::2]
+    assert "1 message from other speakers" in robin.notes[0]
+    with pytest.raises(
+        MarkovTextError, match=r'Did you mean "Robin".*speakers are: Robin, Sam Lee'
+    ):
+        reading(inputs / name, speaker="Robyn")
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "\u200e[4/3/26, 9:15:02\u202fAM] ",
+        "[03.04.26, 09:15:02] ",
+        "[2026-04-03, 9:15:02 a.m.] ",
+        "[3.4.2026 klo 9.15.02] ",
+        "[2026/4/3 上午9:15:02] ",
+        "[09:15, 03/04/2026] ",
+        "03-04-2026 09:15 - ",
+        "03/04/2026 à 09:15 - ",
+        "3/4/26, 9:15 a.\xa0m. - ",
+        "03/04/2026, 9:15 da manhã - ",
+        "2026. 4. 3. 오전 9:15 - ",
+        "2026-04-03, 09 h 15 - ",
+        "\u200f٣\u200f/٤\u200f/٢٠٢٦، ٩:١٥ ص - ",
+        "03/04/2016, 09:15:02: ",
+    ],
+)
+def test_dates_in_local_forms(reading, write, stamp):
+    found = reading(write("a.txt", f"{stamp}Robin: one - two\n{stamp}Sam: at 9:15: three\n"))
+    assert found.records == [("one - two", 1, "Robin"), ("at 9:15: three", 2, "Sam")]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        IOS + "Commuters: \u200eMessages and calls are end-to-end encrypted. No one can read them.",
+        IOS + "Sam: \u200eSam hat die Gruppe verlassen",
+        IOS + "Sam: \u200eThis message was deleted.",
+        "\u200e" + IOS + "Sam: \u200e<attached: 00000012-PHOTO-2026-04-03.jpg>",
+        "\u200e" + IOS + "Sam: plan.pdf • \u200e3 pages \u200edocument omitted",
+        "\u200e" + IOS + "Sam: plan.pdf • \u200e3 pages \u200e<attached: 00000013-plan.pdf>",
+        IOS + "Sam: \u200ePOLL:\nLunch?\n\u200eOPTION: Yes (2 votes)",
+        IOS + "Sam:",
+        ANDROID + "Sam left",
+        ANDROID + 'Sam changed the subject from "a" to "Plan: b"',
+        ANDROID + "Sam: You deleted this message",
+        ANDROID + "Sam: <Medien ausgeschlossen>",
+        ANDROID + "Sam: <媒体已省略>",
+        ANDROID + "Sam: IMG-20260403-WA0001.jpg (archivo adjunto)",
+        ANDROID + "Sam: Sam Lee.vcf (file attached)",
+        ANDROID + "Sam: location: https://maps.google.com/?q=51.5,0.1",
+        ANDROID + "Sam: Missed voice call",
+        ANDROID + "Sam: null",
+    ],
+)
+def test_what_nobody_typed_is_left_out_and_counted(reading, write, entry):
+    found = reading(write("a.txt", f"{entry}\n{IOS}Robin: hello\n"))
+    assert found.texts == ["hello"]
+    assert found.notes[0].startswith("left out 1 ")
+
+
+@pytest.mark.parametrize(
+    ("entry", "text"),
+    [
+        (IOS + "Sam: see you \u200e<This message was edited>", "see you"),
+        (ANDROID + "Sam: see you <Diese Nachricht wurde bearbeitet.>", "see you"),
+        (IOS + "Sam: our dog \u200eimage omitted", "our dog"),
+        (IOS + "Sam: our dog \u200e<attached: 00000012-PHOTO-2026-04-03.jpg>", "our dog"),
+        (ANDROID + "Sam: IMG-20260403-WA0001.jpg (file attached)\nour dog", "our dog"),
+        (IOS + "Sam: ask @\u2068Robin Abel\u2069 or @447700900123 now", "ask or now"),
+        (ANDROID + "Sam: <3", "<3"),
+        (ANDROID + "Sam: that part was omitted", "that part was omitted"),
+        (ANDROID + "Sam: one\n\n3/4/26 is the day", "one\n\n3/4/26 is the day"),
+    ],
+)
+def test_what_was_typed_is_kept(reading, write, entry, text):
+    assert reading(write("a.txt", entry)).texts == [text]
+
+
+def test_a_sender_who_is_not_a_contact(reading, write):
+    path = write("a.txt", f"{IOS}~\u202fSam: hi\n{IOS}\u202a+44\xa07700\xa0900123\u202c: bye\n")
+    assert reading(path, speaker="sam").texts == reading(path, speaker="~ Sam").texts == ["hi"]
+    found = reading(path, speaker="+44 7700 900123")
+    assert found.texts == ["bye"]
+    assert "7700" not in str(found.notes)
+
+
+def test_a_chat_that_opens_with_many_notices(reading, write):
+    chat = f"{ANDROID}+44 7700 900123 joined\n" * 500 + f"{ANDROID}Sam: hi\n"
+    assert reading(write("WhatsApp Chat with Us.txt", chat)).texts == ["hi"]
