@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from markovtext.reading.json_values import Json, at, list_at, string_at
+from markovtext.reading.names import folded
 from markovtext.reading.stripping import Span, Stripper
 
 
@@ -27,7 +28,7 @@ def _is_discord(export: Json) -> bool:
 
 def _discord_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
     for message in export["messages"]:
-        if at(message, "type") not in ("Default", "Reply"):
+        if _type_of(message) not in ("default", "reply"):
             yield message, "notice"
         else:
             yield message, "message from a bot" if at(message, "author", "isBot") else None
@@ -72,7 +73,7 @@ def _is_telegram(export: Json) -> bool:
     if chats[0] is not export:
         return isinstance(at(chats[0], "messages"), list)
     first = _first(list_at(export, "messages"))
-    return at(first, "type") in ("message", "service") and ("date" in first or "type" in export)
+    return _type_of(first) in ("message", "service") and ("date" in first or "type" in export)
 
 
 def _telegram_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
@@ -81,7 +82,7 @@ def _telegram_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
         for message in list_at(chat, "messages"):
             if secret:
                 yield message, "verification code"
-            elif at(message, "type") != "message":
+            elif _type_of(message) == "service":
                 yield message, "notice"
             else:  # the key is there, but null, when the first sender's account is gone
                 yield message, "forwarded message" if "forwarded_from" in message else None
@@ -117,6 +118,10 @@ def _x_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
 
 def _x_text(entry: Json) -> str:
     return html.unescape(string_at(_post(entry), "full_text") or string_at(_post(entry), "text"))
+
+
+def _type_of(message: Json) -> str:
+    return folded(string_at(message, "type"))
 
 
 def _first(items: Json) -> Json:

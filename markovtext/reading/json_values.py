@@ -63,11 +63,11 @@ def text_fields(value: Json, path: Path = ()) -> Iterator[Path]:
 
 def values_at(value: Json, path: Path) -> list[Json]:
     """All that lies at the path, going into each item of any list on the way."""
+    while path and isinstance(value, dict):
+        value, path = value.get(path[0]), path[1:]
     if isinstance(value, list):
         return [found for item in value for found in values_at(item, path)]
-    if path:
-        return values_at(value.get(path[0]), path[1:]) if isinstance(value, dict) else []
-    return [value]
+    return [] if path else [value]
 
 
 def strings_at(value: Json, path: Path) -> list[str]:
@@ -135,7 +135,7 @@ def _parsed(text: str, line: int, name: str) -> Json:
         raise MarkovTextError(
             f"{name} holds a number with too many digits to read. Put it in quotes."
         ) from None
-    if text.count("[") + text.count("{") > limits.MOST_JSON_DEPTH:
+    if text.count("[") + text.count("{") > limits.MOST_JSON_DEPTH:  # else it cannot be too deep
         _check_depth(value, name)
     return value
 

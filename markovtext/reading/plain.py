@@ -13,7 +13,7 @@ LONGEST_HEADER = 30_000  # the oldest books open with the whole licence
 _GUTENBERG = r"(?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
 _WRAPPED_TITLE = r"[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3}"
 _START = rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMALL PRINT).*\n?"
-_END = rf"(?:\*\*\* ?)?END OF {_GUTENBERG}"
+_END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) {_GUTENBERG}"
 
 
 def read_plain(stream: TextIO, head: str = "") -> Contents:

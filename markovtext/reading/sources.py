@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,8 @@ def read(
     which does not apply to this one gives a note and not an error.
     """
     place = shown_name(source)
+    if isinstance(source, str) and source.startswith("example:"):
+        options = replace(options, encoding=None)  # that is for the user's own files
     selection = Selection(place, options, among_others)
     if isinstance(source, str) and source.startswith("nltk:"):
         from markovtext.reading.nltk_corpora import read_corpus

@@ -73,7 +73,7 @@ def test_gutenberg_books_in_a_row_across_pieces(reading, write, monkeypatch):
 @pytest.mark.parametrize(
     "text",
     [
-        "I read it on Project Gutenberg.\nThe end of Project Gutenberg is far off.\n",
+        "I read it on Project Gutenberg. The\nend of Project Gutenberg is far off.\n",
         "text,author\nhello,Robin\nbye,Sam\n",
         '{"text": "hello"}\n{"text": "bye"}\n',
         "[Chorus]\nla la\n",
@@ -108,7 +108,7 @@ def test_an_option_that_cannot_apply_is_not_ignored(reading, inputs, option):
 
 
 def test_examples(reading):
-    found = reading("example:letters")
+    found = reading("example:letters", encoding="utf-16")
     assert (found.names, found.texts) == (["example:letters"], ["AEEAAAEAAA\n"])
     files = {example.file for example in EXAMPLES.values()}
     assert files == {path.name for path in corpora_folder().glob("*.t[xo]*")}
