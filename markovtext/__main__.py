@@ -1,0 +1,3 @@
+from markovtext.cli import main
+
+main(prog_name="markovtext")

@@ -1,0 +1,31 @@
+"""The command line: a thin layer over the library.
+
+The modules here import the library inside each command, so that --help does not wait for NumPy.
+"""
+
+import click
+
+from markovtext import __version__
+from markovtext.cli import chains, decoding, models, remixing, scoring
+from markovtext.cli.running import Commands
+
+
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="markovtext")
+def main() -> None:
+    """Markov chains over text: remix it, score it, and see the matrix.
+
+    \b
+    Examples:
+      markovtext remix example:humpty-dumpty
+      markovtext remix novel.txt -n 5 --contains tea
+      markovtext next example:small-talk "I need"
+    """
+
+
+for module in (remixing, models, scoring, decoding, chains):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,43 @@
+"""What every command shares while it runs: how it ends on an error, a closed pipe or Ctrl-C."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from markovtext.display.text import printable
+from markovtext.errors import MarkovTextError, UsageError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of a first visit, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Nothing here uses BLAS much, and starting its threads is a good part of NumPy's import.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except MarkovTextError as error:
+            failure = click.ClickException(printable(str(error), keep="\n"))
+            failure.exit_code = 2 if isinstance(error, UsageError) else 1
+            raise failure from error
+        except MemoryError:
+            raise click.ClickException(
+                "there is not enough memory for this. Use less text, a lower --order or a "
+                "smaller request."
+            ) from None
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except OSError as error:
+            # Python flushes standard output again as it exits, which must not fail a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                ctx.exit(0)
+            raise click.ClickException(
+                f"cannot write the results: {error.strerror or error}. Send them somewhere else."
+            ) from error

@@ -1,0 +1,63 @@
+"""Plain text for a terminal: safe characters, aligned tables and valid JSON."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str, keep: str = "") -> str:
+    """The text with each control character written out, so that no terminal obeys it."""
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
+
+
+def visible(token: str) -> str:
+    """A token or a state for a table, where a space at its edge could not be seen."""
+    return printable(re.sub(r"^ | $|(?<= ) (?= )", "␣", token))
+
+
+def width(text: str) -> int:
+    """The columns that a terminal gives the text."""
+    if text.isascii():
+        return len(text)
+    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
+
+
+def number(value: float) -> str:
+    """A probability, to four digits."""
+    return f"{value:.4g}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+    """Columns under a header, each aligned by its "<" or ">" in `align`."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, room: int, side: str) -> str:
+        padding = " " * (room - width(cell))
+        return cell + padding if side == "<" else padding + cell
+
+    return "\n".join("  ".join(map(padded, line, widths, align)).rstrip() for line in lines)
+
+
+def as_json(value: object) -> str:
+    """One line of valid JSON: a number that is not finite is null."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        text = json.dumps(_finite(value), ensure_ascii=False)
+    return text if text.isprintable() else re.sub(_CONTROL, lambda c: f"\\u{ord(c[0]):04x}", text)
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

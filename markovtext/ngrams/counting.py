@@ -1,0 +1,137 @@
+"""Counting n-grams, one length at a time.
+
+The positions of the text are kept grouped by the n-gram that ends there. Sorting each group by the
+token that comes next splits it into the groups of the next length.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from markovtext.arrays import Floats, Ints, in_threads, offsets_of, run_starts, stable_order
+from markovtext.choices import MOST_ROWS
+from markovtext.errors import MarkovTextError
+from markovtext.ngrams.trie import MISSING, ROOT, Trie, scrambled
+from markovtext.progress import tracked
+from markovtext.tokens.spelling import BOUNDARY_ID
+
+# Several groups are sorted together while they hold under 2 * _BLOCK positions. Then a group's
+# number (16 bits), a scrambled token (32) and an index (16) fit in one sort key.
+_BLOCK = 1 << 15
+
+
+@dataclass(frozen=True)
+class Counts:
+    trie: Trie
+    cumulative: Ints  # (rows + 1,); row r was seen cumulative[r + 1] - cumulative[r] times
+
+    def of(self, rows: slice) -> Ints:
+        return np.diff(self.cumulative[rows.start : rows.stop + 1])
+
+
+class _Level(NamedTuple):
+    """The n-grams of one length, or a run of them."""
+
+    tokens: Ints
+    suffixes: Ints
+    counts: Ints
+    siblings: Ints  # for each n-gram one token shorter, how many of these extend it
+    positions: Ints  # where each ends in the text, `counts` at a time
+
+
+def count(text: Ints, vocabulary_size: int, order: int) -> Counts:
+    """The n-grams of up to order + 1 tokens. The boundary's own count is that of the ends."""
+    none = np.zeros(0, np.int32)
+    root = np.zeros(1, np.int32)
+    levels = [_Level(root, root, root, none, none), _unigrams(text, vocabulary_size, order)]
+    firsts = [ROOT, ROOT + 1, ROOT + 1 + vocabulary_size]
+    rows_at = text + (ROOT + 1)  # the row of the n-gram that ends at each position
+    for length in tracked(range(2, order + 2), "Counting", "orders"):
+        level = levels[-1]
+        if length > 2:
+            rows = np.arange(firsts[-2], firsts[-1], dtype=np.int32)
+            rows_at[level.positions] = rows.repeat(level.counts)
+        levels[-1] = level._replace(positions=none)
+        levels.append(_extended(level, length, text, rows_at))
+        firsts.append(firsts[-1] + len(levels[-1].tokens))
+        if firsts[-1] > MOST_ROWS:
+            raise MarkovTextError(
+                f"the text has more than {MOST_ROWS:,} n-grams at order {order}, which is the "
+                f"limit. Use --order {length - 2} or less."
+            )
+    levels[-1] = levels[-1]._replace(positions=none)
+    del rows_at
+    tokens, suffixes, counts, siblings, _ = _joined(levels)
+    levels.clear()
+    starts = np.append(np.int32(ROOT + 1), siblings).cumsum(dtype=np.int32)
+    cumulative = np.zeros(len(counts) + 1, np.int32 if len(text) * (order + 1) < 2**31 else np.int64)
+    np.cumsum(counts, dtype=cumulative.dtype, out=cumulative[1:])
+    return Counts(Trie(tuple(firsts), starts, tokens, suffixes), cumulative)
+
+
+def weighted_counts(trie: Trie, order: int, text: Ints, weights: Floats) -> Floats:
+    """The counts up to `order`, if the n-gram that ends at each position counted for its weight."""
+    size = trie.levels[order + 2]
+    counts: Floats = np.bincount(text[1:] + (ROOT + 1), weights[1:], size)
+    for places, _, rows in trie.matches(text, order):
+        seen = rows != MISSING
+        counts += np.bincount(rows[seen], weights[places[seen]], size)
+    return counts
+
+
+def _unigrams(text: Ints, size: int, order: int) -> _Level:
+    contexts = text[:-1]  # the first boundary stands in for the last
+    counts = np.zeros(size, np.int32)
+    for start in range(0, len(contexts), 128 * _BLOCK):  # bincount copies what it is given
+        counts += np.bincount(contexts[start : start + 128 * _BLOCK], minlength=size)
+    tokens, suffixes = np.arange(size, dtype=np.int32), np.full(size, ROOT, np.int32)
+    positions = stable_order(contexts if order else contexts[:0])
+    return _Level(tokens, suffixes, counts, np.array([size], np.int32), positions)
+
+
+def _extended(level: _Level, length: int, text: Ints, rows_at: Ints) -> _Level:
+    """The n-grams of `length`, from those that are one token shorter."""
+    offsets = offsets_of(level.counts)
+
+    def extend(groups: slice) -> _Level:
+        sizes = level.counts[groups]
+        positions = level.positions[offsets[groups.start] : offsets[groups.stop]]
+        if length > 2:  # nothing follows the end of a sequence
+            going_on = level.tokens[groups] != BOUNDARY_ID
+            positions, sizes = positions[going_on.repeat(sizes)], sizes * going_on
+        return _split(positions + np.intp(1), sizes, text, rows_at)
+
+    # A large group gets a block to itself, where its number takes no bits.
+    large = (level.counts > _BLOCK).nonzero()[0]
+    regular = offsets.searchsorted(np.arange(0, offsets[-1], _BLOCK))
+    cuts = sorted({0, *regular.tolist(), *large.tolist(), *(large + 1).tolist(), len(level.counts)})
+    blocks = list(map(slice, cuts, cuts[1:])) or [slice(0, 0)]
+    return _joined(in_threads(extend, blocks))
+
+
+def _split(positions: Ints, sizes: Ints, text: Ints, rows_at: Ints) -> _Level:
+    """Split consecutive groups of positions, of the given sizes, by the token at each."""
+    tokens = text.take(positions)
+    offsets = offsets_of(sizes)
+    index_bits = len(positions).bit_length()
+    keys = (offsets[:-1].view(np.uint64) << np.uint64(32)).repeat(sizes)
+    keys |= scrambled(tokens)
+    keys <<= np.uint64(index_bits)
+    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys.sort()
+    firsts = run_starts(keys >> np.uint64(index_bits))
+    order = keys.view(np.int64) & ((1 << index_bits) - 1)
+    starts = firsts.nonzero()[0]
+    examples = order.take(starts)
+    return _Level(
+        tokens.take(examples),
+        rows_at.take(positions.take(examples)),
+        np.diff(starts, append=len(keys)).astype(np.int32),
+        np.diff(offsets_of(firsts).take(offsets)).astype(np.int32),
+        positions.take(order).astype(np.int32),
+    )
+
+
+def _joined(parts: list[_Level]) -> _Level:
+    return _Level(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,54 @@
+"""Which marks open and close, and whether a run of them is balanced."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from markovtext.tokens.spelling import GLUE, SPACE
+
+_PAIRS = ("()", "[]", "{}", "「」", "『』", "（）", "【】", "《》", "〈〉")
+OPENING_BRACKETS = frozenset(pair[0] for pair in _PAIRS)
+_BRACKETS = {mark: pair for pair in _PAIRS for mark in pair}
+
+# Languages disagree on which way a quote faces („so“, “so”, »so«, «so»), so its glue decides.
+_QUOTES = {
+    **dict.fromkeys(['"', "“", "”", "„", "``", "''"], '""'),
+    **dict.fromkeys("'‘’‚`", "''"),
+    **dict.fromkeys("«»", "«»"),
+    **dict.fromkeys("‹›", "‹›"),
+}
+OPENING_QUOTES = frozenset(["“", "„", "``", "‘", "‚", "`", "«", "‹"])
+STRAIGHT_QUOTES = frozenset("\"'")
+CHARACTERS = frozenset("".join([*_BRACKETS, *_QUOTES]))
+
+
+class Bracket(NamedTuple):
+    pair: str
+    opens: bool | None  # None for a straight quote that may face either way
+
+
+def bracket(spelling: str) -> Bracket | None:
+    """The part that a token plays in a pair, if any."""
+    mark = spelling.strip(GLUE + SPACE)
+    if mark in _BRACKETS:
+        return Bracket(_BRACKETS[mark], mark in OPENING_BRACKETS)
+    if mark not in _QUOTES:
+        return None
+    left, right = spelling.startswith(GLUE), spelling.endswith(GLUE)
+    if left != right:
+        return Bracket(_QUOTES[mark], right)
+    if mark in "'’":
+        return None  # an apostrophe
+    return Bracket(_QUOTES[mark], None if mark == '"' else mark in OPENING_QUOTES)
+
+
+def left_open(brackets: Iterable[Bracket]) -> int | None:
+    """How many pairs are still open at the end, or None if one is closed wrongly."""
+    stack: list[str] = []
+    for pair, opens in brackets:
+        if not opens and stack[-1:] == [pair]:
+            stack.pop()
+        elif opens is False:
+            return None
+        else:
+            stack.append(pair)
+    return len(stack)

@@ -1,0 +1,78 @@
+"""Text as it was saved, into bytes that are safe to print and the same on every system."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from markovtext.arrays import Ints
+from markovtext.tokens.spelling import GLUE, SPACE
+
+# Scripts that are written without spaces, with their punctuation: Thai, Lao, Myanmar, Khmer,
+# Han, kana, and the full-width forms.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u312f\u31f0-\u31ff\u3400-\u9fff"
+    "\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af"
+)
+UNSPACED_STOPS = "。！？｡។။"
+CLOSERS = "\"'”’“»«›‹)]}」』）】》〉_*"
+
+# These are left uncompiled, for `re` to compile on first use: most text needs none of them.
+_LINE_BREAK = "\r\n?|[\x85\u2028\u2029]"
+_CONTROL = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+_ESCAPE = (
+    "(?:\x1b\\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    "|(?:\x1b[]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*(?:\x07|\x1b\\\\|\x9c)"  # titles and links
+    "|\x1b[!-/]*[0-~]"
+)
+_WIDE_SPACE = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]"
+_ORDINARY = bytes([9, 10, 11, 12, *range(32, 127)])
+
+
+def clean(text: str, verbatim: bool = False) -> bytes:
+    """UTF-8 with no control characters, in which only ASCII white space separates.
+
+    Unless `verbatim`, accents are composed and every kind of space is a plain one.
+    """
+    data = text.encode(errors="surrogatepass")
+    # Searching the few unusual characters is far quicker than searching the text.
+    unusual = data.translate(None, _ORDINARY).decode(errors="surrogatepass")
+    if not unusual:
+        return data
+    if re.search(_LINE_BREAK, unusual):
+        text = re.sub(_LINE_BREAK, "\n", text)
+    if re.search(_CONTROL, unusual):
+        text = re.sub(f"{_ESCAPE}|{_CONTROL}", "", text)
+    if re.search("[\ud800-\udfff]", unusual):
+        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    if not verbatim:
+        if re.search(_WIDE_SPACE, unusual):
+            text = re.sub(_WIDE_SPACE, " ", text)
+        text = unicodedata.normalize("NFC", text)
+        if re.search("[^\x00-\u0dff\u2000-\u2fff]", unusual):
+            text = _respaced(text)
+    return text.encode()
+
+
+def clean_lines(texts: Sequence[str], verbatim: bool) -> tuple[bytes, Ints]:
+    """The texts cleaned and joined by newlines, and the number of newlines inside each."""
+    whole = "\n".join(texts)
+    data = clean(whole, verbatim)
+    if data.count(b"\n") == len(texts) - 1 and "\r" not in whole:
+        return data, np.zeros(len(texts), np.int64)
+    cleaned = [clean(text, verbatim) for text in texts] if len(texts) > 1 else [data]
+    return b"\n".join(cleaned), np.array([text.count(b"\n") for text in cleaned])
+
+
+def _respaced(text: str) -> str:
+    """Make spaces mean in unspaced scripts what they mean elsewhere.
+
+    Those tokens are glued on both sides, so a real space beside one must become part of a token.
+    A sentence ends only at a space, so one is put after each stop, with glue that cancels it.
+    """
+    real_space = rf"(?<=[{UNSPACED}])[ \t]++(?=\S)|(?<=\S)[ \t]++(?=[{UNSPACED}])"
+    text = re.sub(real_space, SPACE + " ", text)
+    closer = f"[{re.escape(CLOSERS.replace('“', ''))}]"
+    stop = f"(?<![{UNSPACED_STOPS}])[{UNSPACED_STOPS}]++{closer}*+"
+    return re.sub(rf"{stop}(?=[^\s{SPACE}])", rf"\g<0>{GLUE} ", text)

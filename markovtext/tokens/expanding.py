@@ -1,0 +1,62 @@
+"""Chunks into tokens. Each distinct chunk is cut once, and the result repeated as arrays."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from markovtext.arrays import Bools, Ints, in_threads, offsets_of, ragged
+from markovtext.tokens.corpus import check_size
+from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
+from markovtext.tokens.table import StringTable
+from markovtext.tokens.tokenizer import Tokenizer
+
+_BLOCK = 1 << 17
+
+
+def with_boundaries(ids: Ints, after: Ints) -> Ints:
+    """The ids with a boundary first, and one more at each of the positions `after`."""
+    places = np.append(0, after)
+    kept = np.ones(len(ids) + len(places), np.bool_)
+    kept[places + np.arange(len(places))] = False
+    bounded = np.full(len(kept), BOUNDARY_ID, np.int32)
+    bounded[kept] = ids
+    return bounded
+
+
+def expanded(
+    table: StringTable, chunks: Ints, tokenizer: Tokenizer, number: Callable[[Sequence[str]], Ints]
+) -> tuple[Ints, Ints]:
+    """The tokens of `chunks`, which have their boundaries, and how many each chunk gave.
+
+    `number` turns spellings into ids. It gets them in the order in which the text first has them.
+    """
+    strings = table.strings()[len(RESERVED) :]
+    if tokenizer.minds_last:
+        last = np.append(chunks[1:] == BOUNDARY_ID, False)
+        chunks, kinds = _told_apart(chunks, last, len(table))
+        cuts = [tokenizer.cut(strings[kind // 2 - len(RESERVED)], kind % 2 == 1) for kind in kinds]
+    else:
+        cuts = list(map(tokenizer.cut, strings))
+    ids = np.append(range(len(RESERVED)), number(list(chain.from_iterable(cuts)))).astype(np.int32)
+    sizes = np.array([1] * len(RESERVED) + list(map(len, cuts)), np.int32)
+    starts, counts = offsets_of(sizes), sizes[chunks]
+    check_size(int(counts.sum(dtype=np.int64)))
+
+    def block(start: int) -> Ints:
+        part = slice(start, start + _BLOCK)
+        return ids.take(ragged(starts.take(chunks[part]), counts[part]))
+
+    return np.concatenate(in_threads(block, range(0, len(chunks), _BLOCK))), counts
+
+
+def _told_apart(chunks: Ints, last: Bools, distinct: int) -> tuple[Ints, list[int]]:
+    """New ids, in order of first appearance, for each kind of chunk: 2 * its id + it is last."""
+    kinds = 2 * chunks + last
+    firsts = np.full(2 * distinct, len(kinds))
+    firsts[kinds[::-1]] = np.arange(len(kinds))[::-1]
+    firsts[: 2 * len(RESERVED)] = len(kinds)
+    present = kinds[np.sort(firsts[firsts < len(kinds)])]
+    ids = np.full(2 * distinct, BOUNDARY_ID, np.int32)
+    ids[present] = np.arange(len(present)) + len(RESERVED)
+    return ids[kinds], present.tolist()

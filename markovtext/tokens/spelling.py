@@ -1,0 +1,74 @@
+"""How a token is written down inside a model, and how tokens join into text.
+
+Tokens are joined by spaces. Punctuation that touches its neighbour carries a GLUE mark on that
+side, which cancels the space. So a word is the same token wherever it stands, an opening quote
+differs from a closing one, and joining is exact. The marks are control characters, which no
+cleaned text holds.
+"""
+
+from itertools import product
+
+GLUE = "\x7f"
+SPACE = "\x80"  # a space that belongs to a token, and does not separate two
+
+# One token stands between sequences: as a context it is the start, as a follower the end.
+BOUNDARY_ID, UNKNOWN_ID = 0, 1
+RESERVED = ("\x81", "\x82")
+END = "<end of text>"
+UNKNOWN = "<unknown word>"
+
+TIE = "‿"  # GLUE, where it must be seen to tell two tokens apart
+OPEN_BOX = "␣"  # likewise, a space
+
+
+def joined(spaced: str, unit: str) -> str:
+    """Running text, from spellings that have a space between each two."""
+    if unit == "char":
+        spaced = spaced.replace(" ", "")
+    else:
+        spaced = spaced.replace(GLUE + " ", GLUE).replace(" " + GLUE, "")
+    return spaced.replace(GLUE, "").replace(SPACE, " ")
+
+
+def surface(spelling: str) -> str:
+    """The characters of a token, as they stand in the text."""
+    return spelling.strip(GLUE).replace(SPACE, " ")
+
+
+def spacings(spelling: str) -> list[str]:
+    """The token with each possible glue, the most usual first."""
+    bare = spelling.strip(GLUE)
+    left, right, both = GLUE + bare, bare + GLUE, GLUE + bare + GLUE
+    if bare[:1].isalnum():
+        return [bare, both, left, right]
+    return [right, both, bare, left] if bare in "([{“‘«¿¡$£€#" else [left, both, bare, right]
+
+
+def marked(spelling: str) -> str:
+    """The token with its spacing made visible."""
+    shown = spelling.replace(GLUE, TIE).replace(SPACE, OPEN_BOX)
+    return shown if shown != spelling else OPEN_BOX + shown + OPEN_BOX
+
+
+def unmarked(label: str) -> str:
+    """The spelling that `marked` would show like this."""
+    if len(label) > 2 and label[0] == label[-1] == OPEN_BOX:
+        return label[1:-1]
+    return label.replace(TIE, GLUE).replace(OPEN_BOX, SPACE)
+
+
+def stand_ins(spelling: str) -> list[str]:
+    """What a typed token may be in a text that lacks it: other quotes first, then other glue."""
+    opens = spelling.endswith(GLUE) and not spelling.startswith(GLUE)
+    straight = spelling.translate(_STRAIGHT)
+    curly = straight.replace('"', "“" if opens else "”").replace("'", "‘" if opens else "’")
+    forms = dict.fromkeys([spelling, straight, curly])
+    return [*forms, *(spacings(form)[choice] for choice, form in product(range(4), forms))]
+
+
+def caseless(spelling: str) -> str:
+    """What two tokens share when they differ only in case, glue or the style of a quote."""
+    return spelling.replace(GLUE, "").translate(_STRAIGHT).casefold()
+
+
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")

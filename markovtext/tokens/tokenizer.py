@@ -1,0 +1,79 @@
+"""The choice of tokenizer, and what it makes of a chunk or of a short typed text."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from markovtext.tokens.borrowed import nltk_pieces
+from markovtext.tokens.brackets import bracket
+from markovtext.tokens.cleaning import clean
+from markovtext.tokens.spelling import GLUE, SPACE
+from markovtext.tokens.words import graphemes, is_unspaced, spelled, word_tokens
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    name: str = "default"
+    unit: str = "word"
+    lowercase: bool = False
+
+    @property
+    def verbatim(self) -> bool:
+        """Whether the text is already tokenized, and so must not be normalised."""
+        return self.name == "whitespace"
+
+    @property
+    def keeps_chunks(self) -> bool:
+        """Whether each chunk is a token as it stands."""
+        return self.verbatim and self.unit == "word" and not self.lowercase
+
+    @property
+    def minds_last(self) -> bool:
+        """Whether the last chunk of a sequence is cut differently from the others."""
+        return self.unit == "char" or self.name == "treebank"
+
+    def cut(self, chunk: str, last: bool = False) -> list[str]:
+        """The spellings of the tokens in a chunk of cleaned text."""
+        if self.unit == "char":
+            tokens = self._characters(chunk, last)
+        elif self.name == "default":
+            tokens = word_tokens(chunk)
+        elif self.verbatim:
+            tokens = [chunk]
+        else:
+            tokens = spelled(chunk, partial(nltk_pieces, self.name, last))
+        return [token.lower() for token in tokens] if self.lowercase else tokens
+
+    def chunks(self, text: str) -> list[str]:
+        return [chunk.decode() for chunk in clean(text, self.verbatim).split()]
+
+    def spell(self, text: str, excerpt: bool = False) -> list[str]:
+        """The spellings of a short text. In an `excerpt`, a space at an edge is a character."""
+        chunks = self.chunks(text)
+        tokens = [token for chunk in chunks[:-1] for token in self.cut(chunk)]
+        if chunks:
+            tokens += self.cut(chunks[-1], last=True)
+        if excerpt and self.unit == "char":
+            before, after = text[:1].isspace(), bool(tokens) and text[-1].isspace()
+            return [SPACE] * before + tokens + [SPACE] * after
+        return tokens
+
+    def given(self, token: str) -> str:
+        """The spelling of a token that the user cut out. It is empty if the token is."""
+        spelling = SPACE.join(chunk.decode() for chunk in clean(f"<{token}>", True).split())[1:-1]
+        return spelling.lower() if self.lowercase else spelling
+
+    def _characters(self, chunk: str, last: bool) -> list[str]:
+        text = chunk.rstrip(GLUE + SPACE)
+        tokens = graphemes(text)
+        if not _QUOTES.isdisjoint(tokens):
+            # Only as part of the chunk's words can a quote be seen to open or to close.
+            tokens = []
+            for word in word_tokens(text):
+                bare = word.strip(GLUE)
+                tokens += [word] if bare in _QUOTES and bracket(word) else graphemes(bare)
+        wrapped = not self.verbatim and is_unspaced(text[-1:])
+        spaced = chunk.endswith(SPACE) or not (wrapped or chunk.endswith(GLUE))
+        return [*tokens, SPACE] if spaced and not last else tokens
+
+
+_QUOTES = frozenset("\"'’“‘«»")

@@ -1,0 +1,164 @@
+"""The distinct tokens of a model: their ids, what each is like, and the way back to text."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from markovtext.arrays import Bools, Ints
+from markovtext.tokens import brackets, spelling
+from markovtext.tokens.spans import Spans
+from markovtext.tokens.spelling import BOUNDARY_ID, END, GLUE, RESERVED, UNKNOWN, UNKNOWN_ID
+from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
+from markovtext.tokens.tokenizer import Tokenizer
+
+# What a token may be like: the bits of Vocabulary.traits.
+WORD, GLUED_LEFT, GLUED_RIGHT, HAS_BRACKET = 1, 2, 4, 8
+_IN_WORD = 16  # of a character: a letter, a digit, or an accent or vowel sign on one
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    table: StringTable  # the spellings, in order of first appearance, after the RESERVED ones
+    tokenizer: Tokenizer
+
+    @classmethod
+    def of(cls, names: Sequence[str], tokenizer: Tokenizer) -> "Vocabulary":
+        return cls(StringTable.of([*RESERVED, *names]), tokenizer)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def traits(self) -> Ints:
+        """(tokens,), a sum of the bits above."""
+        characters, starts = self._characters()
+        traits: Ints = np.bitwise_or.reduceat(_traits_of(characters), starts[:-1])
+        traits &= WORD | HAS_BRACKET
+        traits[characters[starts[:-1]] == ord(GLUE)] |= GLUED_LEFT
+        traits[characters[starts[1:] - 2] == ord(GLUE)] |= GLUED_RIGHT
+        if self.tokenizer.unit == "char":
+            traits |= GLUED_LEFT | GLUED_RIGHT
+        return traits
+
+    @cached_property
+    def folded(self) -> Ints:
+        """(tokens,), a number shared by the words that differ only in case and punctuation.
+
+        The boundary keeps its id. Any other token that is no word has -1.
+        """
+        words = self.is_word.nonzero()[0]
+        characters = _code_points(self.table.text(words).casefold())
+        kept = characters[(_traits_of(characters) & _IN_WORD > 0) | (characters == 32)]
+        folded = np.full(len(self), -1, np.int32)
+        folded[words] = TableBuilder().add(Spans.split(str(kept.data, "utf-32-le").encode())) + 1
+        folded[BOUNDARY_ID] = BOUNDARY_ID
+        return folded
+
+    @cached_property
+    def is_word(self) -> Bools:
+        words: Bools = self.traits & WORD > 0
+        return words
+
+    @cached_property
+    def widths(self) -> Ints:
+        """(tokens,), the number of characters that each prints as."""
+        characters, starts = self._characters()
+        widths: Ints = np.add.reduceat(characters != ord(GLUE), starts[:-1], dtype=np.int64) - 1
+        if self.tokenizer.unit == "char":
+            widths[:] = 1
+        widths[: len(RESERVED)] = 0
+        return widths
+
+    def extended(self, spellings: Sequence[str]) -> tuple["Vocabulary", Ints]:
+        """A vocabulary that has these tokens too, and their ids in it. Other ids stay the same."""
+        builder = TableBuilder.starting_with(self.table)
+        ids = builder.add(Spans.of(spellings))
+        return Vocabulary(builder.table(), self.tokenizer), ids
+
+    def find(self, spellings: Sequence[str]) -> Ints:
+        """The ids of typed tokens, or UNKNOWN_ID. "king's" finds "king’s" if only that exists."""
+        ids = self.table.find(Spans.of(spellings))
+        if not self.tokenizer.verbatim:
+            absent = (ids == ABSENT).nonzero()[0].tolist()
+            unsure = [place for place in absent if not _is_plain(spellings[place])]
+            if unsure:
+                ids[unsure] = self._first_present([spelling.stand_ins(spellings[i]) for i in unsure])
+        ids[ids == ABSENT] = UNKNOWN_ID
+        return ids
+
+    def find_label(self, label: str) -> int | None:
+        """The id of the one token that is shown as `label` or typed so, if there is one."""
+        if label in (END, UNKNOWN):
+            return BOUNDARY_ID if label == END else UNKNOWN_ID
+        typed = self.tokenizer.given(label)
+        if not typed:
+            return None
+        forms = [typed] if self.tokenizer.verbatim else spelling.spacings(typed)
+        forms += [spelling.unmarked(typed)]
+        if not self.tokenizer.verbatim:
+            forms += spelling.stand_ins(unicodedata.normalize("NFC", typed))
+        found = int(self._first_present([forms])[0])
+        return None if found == ABSENT else found
+
+    def labels(self, ids: Ints | None = None) -> list[str]:
+        """A distinct name for each of these tokens, or for all, as the user sees them.
+
+        Of tokens that differ only in glue, the most usual is shown plain and the others marked.
+        """
+        spellings = self.table.strings(ids)
+        labels = spellings.copy()
+        unsure = [place for place, text in enumerate(spellings) if not _is_plain(text)]
+        forms = [spelling.spacings(spellings[place]) for place in unsure]
+        for place, usual in zip(unsure, self.table.strings(self._first_present(forms)), strict=True):
+            text = spellings[place]
+            shown = spelling.surface(text)
+            distinct = text == usual and shown not in (END, UNKNOWN)
+            labels[place] = _RESERVED_LABELS.get(text, shown if distinct else spelling.marked(text))
+        return labels
+
+    def texts(self, ids: Ints) -> list[str]:
+        """The text of each sequence in `ids`, where a boundary follows each."""
+        text = spelling.joined(self.table.text(ids), self.tokenizer.unit)
+        return [sequence.strip(" ") for sequence in text.split(RESERVED[BOUNDARY_ID])[:-1]]
+
+    def _characters(self) -> tuple[Ints, Ints]:
+        """Every spelling as code points with a space after, and the offsets of the spellings."""
+        characters = _code_points(self.table.text())
+        return characters, np.append(0, (characters == 32).nonzero()[0] + 1)
+
+    def _first_present(self, choices: Sequence[Sequence[str]]) -> Ints:
+        """For each list of spellings, the id of the first that the table has, or ABSENT."""
+        counts = np.array([len(forms) for forms in choices], np.int64)
+        ids = self.table.find(Spans.of(form for forms in choices for form in forms))
+        present = (ids != ABSENT).nonzero()[0][::-1]  # backwards, so that the first is written last
+        first = np.full(len(choices), ABSENT, np.int32)
+        first[counts.cumsum().searchsorted(present, "right")] = ids[present]
+        return first
+
+
+_RESERVED_LABELS = dict(zip(RESERVED, (END, UNKNOWN), strict=True))
+
+
+def _is_plain(text: str) -> bool:
+    """A word that can have no other spelling."""
+    return text.isalnum()
+
+
+def _code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+
+
+def _traits_of(characters: Ints) -> Ints:
+    """The traits of each character, worked out once for each distinct one."""
+    traits = np.zeros(int(characters.max(initial=0)) + 1, np.uint8)
+    traits[characters] = 1
+    for code in traits.nonzero()[0].tolist():
+        character = chr(code)
+        in_word = character.isalnum() or unicodedata.category(character) in ("Mn", "Mc")
+        has_bracket = character in brackets.CHARACTERS
+        traits[code] = WORD * character.isalnum() + _IN_WORD * in_word + HAS_BRACKET * has_bracket
+    by_character: Ints = traits[characters]
+    return by_character

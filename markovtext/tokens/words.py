@@ -1,0 +1,123 @@
+"""Cutting one chunk, a run of text without white space, into words and punctuation."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from markovtext.tokens.abbreviations import keeps_its_stop
+from markovtext.tokens.brackets import OPENING_BRACKETS, OPENING_QUOTES, STRAIGHT_QUOTES
+from markovtext.tokens.cleaning import UNSPACED
+from markovtext.tokens.spelling import GLUE, SPACE
+
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
+_RUN = rf"{_LETTER}[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+"
+_IN_ADDRESS = rf"""[^()<>"“”«»{UNSPACED}]"""
+_TOKEN = rf"""(?V1x)
+    (?i:https?://|www\.)(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}*+\))+ (?<![.,;:!?'’\]}}])
+  | (?i:https?://|www\.){_IN_ADDRESS}+ (?<![.,;:!?'’\]}}])
+  | (?<![\w.+\-])[a-zA-Z0-9][\w.+\-]{{0,63}}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)++
+  | (?<!\w)[@\#]\w++
+  | (?:[:;]-?[()]|(?<!\w)(?:[:;=]-?[DPp]|:'\(|<3))(?!\w)
+  | (?<!\w)(?:\p{{L}}\.){{2,6}}(?!\w) | Ph\.D\.
+  | (?:^’|(?<!\w)'(?=(?i:tis|twas|twill|twould|em|cause|til|\d0s)\b))?
+    {_RUN}(?:[\-‐'’&]{_RUN}|_{_RUN}|(?<=\d)[.,:/](?=\d){_RUN}|\.(?:com|org|net|edu|gov|io)\b)*+
+  | \.{{2,}} | -{{2,}} | [!?]+ | \*+ | `` | ''
+  | \X
+"""
+
+
+def word_tokens(chunk: str) -> list[str]:
+    """The spellings of a chunk's tokens."""
+    # Most chunks are a word and perhaps a stop, and there are few ways to write the stop.
+    word = chunk.rstrip('.,;:!?"')
+    if word.isalnum() and (word.isascii() or max(word) < UNSPACED[0]):
+        if word == chunk:
+            return [word]
+        if chunk[len(word)] != "." or not keeps_its_stop(word):
+            return [word, *_after_a_word(chunk[len(word) :])]
+    return spelled(chunk, _pieces)
+
+
+def spelled(chunk: str, cut: Callable[[str], Sequence[str]]) -> list[str]:
+    """The pieces that `cut` finds in a chunk, with the glue that joins them up again."""
+    text = chunk.rstrip(GLUE + SPACE)  # cleaning leaves such a mark where a script has no spaces
+    tokens = _glued(cut(text))
+    if chunk.endswith(SPACE):
+        # A stop takes in the space, so that no sentence ends with a token that is only a space.
+        stop = tokens.pop().strip(GLUE) if tokens and not is_word(tokens[-1]) else ""
+        tokens.append(GLUE + stop + SPACE + GLUE)
+    elif chunk.endswith(GLUE):
+        tokens[-1] = tokens[-1].removesuffix(GLUE) + GLUE
+    return tokens
+
+
+def graphemes(text: str) -> list[str]:
+    return list(text) if text.isascii() else _finder(r"\X")(text)
+
+
+def is_word(token: str) -> bool:
+    return token.isalnum() or any(map(str.isalnum, token))
+
+
+def is_unspaced(token: str) -> bool:
+    return token >= UNSPACED[0] and bool(_finder(f"^[{UNSPACED}]")(token))
+
+
+@cache
+def _finder(pattern: str) -> Callable[[str], list[str]]:
+    import regex  # slow to import and to compile, and a saved model can remix without it
+
+    return regex.compile(pattern).findall
+
+
+@lru_cache(maxsize=1024)
+def _after_a_word(stops: str) -> list[str]:
+    return spelled("word" + stops, _pieces)[1:]
+
+
+def _pieces(text: str) -> list[str]:
+    """The chunk in pieces. A word keeps the stop of "Mr." and the apostrophe of "horses'"."""
+    pieces: list[str] = []
+    quoted = text.startswith(("'", "‘", "`"))
+    for piece in _finder(_TOKEN)(text):
+        word = pieces[-1] if pieces else ""
+        if piece == "." and keeps_its_stop(word):
+            pieces[-1] += piece
+        elif piece in "'’" and not quoted and word.endswith(("s", "S")):
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return pieces
+
+
+def _glued(pieces: Sequence[str]) -> list[str]:
+    """Punctuation leans on the word before it, unless it opens something for the word after."""
+    tokens: list[str] = []
+    marks: list[str] = []
+    for piece in pieces:
+        if not is_word(piece):
+            marks.append(piece)
+            continue
+        if marks:
+            tokens += _between_words(marks) if tokens else [mark + GLUE for mark in marks]
+            marks = []
+        touches = bool(tokens) and not tokens[-1].endswith(GLUE)
+        tokens.append(GLUE + piece if touches else piece)
+    if marks and not tokens:
+        tokens.append(marks.pop(0))
+    tokens += [GLUE + mark for mark in marks]
+    return [
+        GLUE + bare + GLUE if is_unspaced(bare := token.strip(GLUE)) else token for token in tokens
+    ]
+
+
+def _between_words(marks: list[str]) -> list[str]:
+    """One mark holds on to both sides: the last that opens nothing, as the dash in a--"b."""
+    hinge = len(marks) - 1
+    while hinge and marks[hinge] in _OPENERS:
+        hinge -= 1
+    return [
+        GLUE * (place <= hinge) + mark + GLUE * (place >= hinge) for place, mark in enumerate(marks)
+    ]
+
+
+_OPENERS = OPENING_BRACKETS | OPENING_QUOTES | STRAIGHT_QUOTES
