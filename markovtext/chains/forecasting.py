@@ -1,0 +1,61 @@
+"""The distribution after some steps, when each end leads straight back to the start."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from markovtext.arrays import Floats
+from markovtext.chains.limits import MOST_SOLVED, MOST_WORK
+from markovtext.chains.long_run import LongRun
+from markovtext.chains.matrix import Matrix
+from markovtext.errors import MarkovTextError
+from markovtext.progress import tracked
+
+_TINY = 100  # states; so few are not worth importing SciPy for
+_STEP_OVERHEAD = 20_000  # what a step costs beyond its edges, counted in edges
+_DENSE_GAIN = 25  # how much faster a multiplication is in a dense product than in a sparse one
+_SETTLED = 1e-13  # distance from the steady state, summed over the states
+
+
+def distributions(matrix: Matrix, shares: Floats) -> Iterator[Floats]:
+    """After 0, 1, 2, ... steps."""
+    moves = matrix.probabilities
+    onward = (matrix.dense(moves) if matrix.size <= _TINY else matrix.sparse(moves)).T
+    while True:
+        yield shares
+        shares = onward @ shares + (shares @ matrix.ends) * matrix.initial
+        shares /= shares.sum()
+
+
+def distribution_after(long_run: LongRun, shares: Floats, steps: int) -> Floats:
+    matrix = long_run.matrix
+    step_work = len(matrix.targets) + 4 * matrix.size + _STEP_OVERHEAD
+    squaring_work = steps.bit_length() * matrix.size**3 // _DENSE_GAIN
+    affordable = max(1_000, MOST_WORK // step_work)
+    if matrix.size <= MOST_SOLVED and squaring_work < min(steps * step_work, MOST_WORK // 3):
+        return _by_squaring(matrix, shares, steps)
+    # No step takes a distribution further from a steady state, so one that has reached it stays.
+    steady = long_run.shares if matrix.counted or steps > affordable else None
+    walk = islice(distributions(matrix, shares), min(steps, affordable) + 1)
+    for step, now in enumerate(tracked(walk, "Forecasting", "steps")):
+        if step == steps or (steady is not None and np.abs(now - steady).sum() < _SETTLED):
+            return now
+    if matrix.size <= MOST_SOLVED:
+        return _by_squaring(matrix, now, steps - affordable)
+    raise MarkovTextError(
+        f"this chain has {matrix.size:,} states and has not settled after {affordable:,} steps, "
+        "which is its limit. Use fewer --steps, or `markovtext steady` for the long run."
+    )
+
+
+def _by_squaring(matrix: Matrix, shares: Floats, steps: int) -> Floats:
+    """Each binary digit of `steps` stands for a power of the matrix."""
+    power = matrix.dense(matrix.probabilities) + np.outer(matrix.ends, matrix.initial)
+    while steps:
+        if steps & 1:
+            shares = shares @ power
+        if steps := steps >> 1:
+            power = power @ power
+            power /= power.sum(axis=1, keepdims=True)  # or rounding would grow with the power
+    return shares

@@ -1,0 +1,179 @@
+"""Where a chain spends its time in the long run, when each end leads back to the start."""
+
+import logging
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from markovtext.arrays import Bools, Floats, Ints, offsets_of, stable_order
+from markovtext.chains.matrix import Matrix
+
+if TYPE_CHECKING:
+    from markovtext.chains.matrix import Sparse
+
+
+class Steady(NamedTuple):
+    distribution: dict[str, float]
+    irreducible: bool  # every state leads to every other
+    closed_classes: int  # groups of states that a walk never leaves
+    period: int  # the steps after which forecasts repeat in the long run; 1 if they settle
+    entropy_rate: float  # bits a step
+
+
+@dataclass(frozen=True)
+class LongRun:
+    """Works on `matrix.looped()`, whose last state is the start and takes no time to pass."""
+
+    matrix: Matrix
+
+    @cached_property
+    def shares(self) -> Floats:
+        """(states,), the share of time in each, for a walk from the initial distribution."""
+        if self.matrix.counted:  # a text enters each state as often as it leaves it
+            counts: Floats = self.matrix.totals / self.matrix.totals.sum()
+            return counts
+        from markovtext.chains.stationary import stationary
+
+        shares = np.ones(self._start + 1)
+        sizes, members = np.bincount(self._classes), stable_order(self._classes)
+        offsets = offsets_of(sizes)
+        for group in ((self._arrivals > 0) & (sizes > 1)).nonzero()[0]:
+            states = members[offsets[group] : offsets[group + 1]]
+            shares[states] = stationary(_among(self._moves, states))
+        shares, classes = shares[:-1], self._classes[:-1]
+        shares *= self._arrivals[classes] / np.bincount(classes, shares)[classes]
+        return shares
+
+    @property
+    def closed_classes(self) -> int:
+        return 1 if self.matrix.counted else int(self._closed.sum())
+
+    @property
+    def irreducible(self) -> bool:
+        return self.matrix.counted or bool((self._classes[:-1] == self._classes[0]).all())
+
+    @property
+    def always_ends(self) -> bool:
+        """Whether a walk comes back to the start with probability 1."""
+        if self.matrix.counted or not self.matrix.has_ends:
+            return self.matrix.counted
+        return bool(self._closed[self._classes[self._start]])
+
+    @cached_property
+    def period(self) -> int:
+        """The least common multiple of the periods of the closed classes that a walk can reach.
+
+        Give each state its distance from a root of its class. An edge then joins two routes from
+        the root, and the period is the greatest common divisor of their differences in length.
+        """
+        matrix = self.matrix
+        if matrix.counted and (matrix.sources == matrix.targets).any():
+            return 1  # a text is one class, and this one has a cycle of one step
+        from scipy.sparse.csgraph import dijkstra
+
+        classes, looped = self._classes, self._looped
+        roots = np.zeros(classes.max() + 1, np.int64)
+        roots[classes] = np.arange(len(classes))  # the last of each, so the start if it is in one
+        reached = self._closed & np.isin(np.arange(len(roots)), classes[self._reached])
+        distances = dijkstra(self._moves, indices=roots[reached], unweighted=True, min_only=True)
+        inside = reached[classes[looped.sources]]
+        sources, targets = looped.sources[inside], looped.targets[inside]
+        differences = distances[sources] + (targets != self._start) - distances[targets]
+        periods = np.zeros(len(roots), np.int64)
+        np.gcd.at(periods, classes[sources], differences.astype(np.int64))
+        return math.lcm(*set(periods[reached].tolist()))
+
+    @cached_property
+    def entropy_rate(self) -> float:
+        """The entropy of each row, weighted by `shares`, with its end spread over the starts."""
+        matrix = self.matrix
+        anew = matrix.ends[matrix.sources] * matrix.initial[matrix.targets]
+        # First as if a row only ever ended, then corrected for the states that it has an edge to.
+        ending = bits(matrix.ends) + matrix.ends * bits(matrix.initial).sum()
+        corrections = bits(matrix.probabilities + anew) - bits(anew)
+        return max(0.0, float(self.shares @ ending + self.shares[matrix.sources] @ corrections))
+
+    def note_classes(self) -> None:
+        if self.closed_classes > 1:
+            logging.getLogger("markovtext").info(
+                f"the chain has {self.closed_classes:,} closed classes, so where it settles depends "
+                "on where it starts. This is the limit from the initial distribution."
+            )
+
+    @property
+    def _start(self) -> int:
+        return self.matrix.size
+
+    @cached_property
+    def _looped(self) -> Matrix:
+        return self.matrix.looped()
+
+    @cached_property
+    def _moves(self) -> "Sparse":
+        return self._looped.sparse(self._looped.weights)
+
+    @cached_property
+    def _classes(self) -> Ints:
+        """(states + 1,), a number shared by the states that lead to each other."""
+        from scipy.sparse.csgraph import connected_components
+
+        classes: Ints = connected_components(self._moves, connection="strong")[1]
+        return classes
+
+    @cached_property
+    def _closed(self) -> Bools:
+        """(classes,), those that no edge leaves."""
+        left = self._classes.repeat(np.diff(self._looped.starts))
+        closed = np.ones(self._classes.max() + 1, np.bool_)
+        closed[left[left != self._classes.take(self._looped.targets)]] = False
+        return closed
+
+    @cached_property
+    def _reached(self) -> Ints:
+        from scipy.sparse.csgraph import breadth_first_order
+
+        return breadth_first_order(self._moves, self._start, return_predecessors=False)
+
+    @cached_property
+    def _arrivals(self) -> Floats:
+        """(classes,), the probability that a walk is caught in each.
+
+        Shrink each closed class to a state that leads back to the start. That chain is irreducible,
+        and its steady state shows how often each class is the one that catches the walk.
+        """
+        if self.closed_classes == 1:
+            return self._closed.astype(np.float64)
+        from scipy.sparse import coo_array
+
+        from markovtext.chains.stationary import stationary
+
+        looped, count = self._looped, len(self._closed)
+        caught = self._closed[self._classes]
+        shrunk = np.where(caught, self._classes, count + np.arange(looped.size))
+        free, traps = ~caught[looped.sources], self._closed.nonzero()[0]
+        sources = np.append(shrunk[looped.sources[free]], traps)
+        targets = np.append(shrunk[looped.targets[free]], np.full(len(traps), shrunk[self._start]))
+        weights = np.append(looped.weights[free], np.ones(len(traps)))
+        shares = np.zeros(count + looped.size)
+        moves = coo_array((weights, (sources, targets)), shape=(len(shares), len(shares))).tocsr()
+        reached = np.unique(shrunk[self._reached])
+        shares[reached] = stationary(_among(moves, reached))
+        arrivals: Floats = shares[:count] / shares[:count].sum()
+        return arrivals
+
+
+def bits(probabilities: Floats) -> Floats:
+    """-p log2 p for each, which is 0 where p is."""
+    terms: Floats = -probabilities * np.log2(np.where(probabilities > 0, probabilities, 1))
+    return terms
+
+
+def _among(moves: "Sparse", states: Ints) -> "Sparse":
+    """The rows and columns of these states, which are in ascending order."""
+    if states[-1] - states[0] == len(states) - 1:  # a slice is several times faster
+        run = slice(states[0], states[-1] + 1)
+        return moves[run, run]
+    return moves[states][:, states]

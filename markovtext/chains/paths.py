@@ -1,0 +1,91 @@
+"""Paths through a chain: how likely one is, and which are likeliest."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from markovtext.remix.graph import Graph
+from markovtext.tokens.spelling import BOUNDARY_ID
+
+
+class _Way(NamedTuple):
+    probability: float
+    token: int
+    target: int
+
+
+class _Trail(NamedTuple):
+    """A path, as its last step and the path before that."""
+
+    before: "_Trail | None"
+    token: int
+    state: int
+    log: float  # which ranks paths even when `probability` has underflowed
+    probability: float
+
+
+def step_probabilities(graph: Graph, state: int | None, tokens: list[int]) -> Iterator[float]:
+    """Of each token in turn, from `state`. All are 0 once the path has left the graph."""
+    ways_from = _ways(graph)
+    by_token = cache(lambda state: {way.token: way for way in ways_from(state)})
+    for token in tokens:
+        way = None if state is None else by_token(state).get(token)
+        yield way.probability if way else 0.0
+        state = way.target if way and token != BOUNDARY_ID else None
+
+
+def likeliest_paths(graph: Graph, top: int) -> list[tuple[list[int], float]]:
+    """The tokens and the probability of the `top` likeliest walks from the start to an end.
+
+    This is Dijkstra's search, but a state may be left `top` times. A step joins the queue only
+    when the likelier step beside it has been taken, so that wide rows cost little.
+    """
+    ways_from = _ways(graph)
+    queue: list[tuple[float, int, _Trail, int]] = []
+    ticket, visits = count(), Counter[int]()
+
+    def offer(trail: _Trail, rank: int) -> None:
+        if rank < len(ways := ways_from(trail.state)):
+            cost = -trail.log - math.log(ways[rank].probability)
+            heapq.heappush(queue, (cost, next(ticket), trail, rank))
+
+    found: list[tuple[list[int], float]] = []
+    offer(_Trail(None, BOUNDARY_ID, graph.start, 0, 1), 0)
+    while queue and len(found) < top:
+        cost, _, trail, rank = heapq.heappop(queue)
+        offer(trail, rank + 1)
+        probability, token, target = ways_from(trail.state)[rank]
+        if token == BOUNDARY_ID:
+            found.append((_tokens(trail), trail.probability * probability))
+        elif visits[target] < top:
+            visits[target] += 1
+            offer(_Trail(trail, token, target, -cost, trail.probability * probability), 0)
+    return found
+
+
+def _ways(graph: Graph) -> Callable[[int], list[_Way]]:
+    """A function for the ways on from a state, likeliest first, which remembers its answers."""
+
+    @cache
+    def ways_from(state: int) -> list[_Way]:
+        _, tokens, targets, probabilities = graph.branches(np.array([state]))
+        ranked = np.lexsort((tokens, -probabilities))
+        return list(
+            map(_Way, *(part[ranked].tolist() for part in (probabilities, tokens, targets)))
+        )
+
+    return ways_from
+
+
+def _tokens(trail: _Trail) -> list[int]:
+    tokens = []
+    while trail.before is not None:
+        tokens.append(trail.token)
+        trail = trail.before
+    return tokens[::-1]

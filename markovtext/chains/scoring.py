@@ -1,0 +1,65 @@
+"""The Score of a path through a chain, or of what was seen of a hidden one."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from markovtext.arrays import Floats, Ints
+from markovtext.chains.hidden import Emissions, forward, logarithm
+from markovtext.chains.matrix import Matrix
+from markovtext.chains.paths import step_probabilities
+from markovtext.chains.states import States
+from markovtext.ngrams.scores import Score, TokenScore, perplexity_of
+from markovtext.remix.graph import Graph
+from markovtext.tokens.spelling import BOUNDARY_ID, END
+
+Text = str | Sequence[str]
+
+
+def of_path(graph: Graph, states: States, nodes: Ints | None, text: Text, ended: bool) -> Score:
+    """With `nodes`, the place of each state in the graph, the path starts in its first state."""
+    tokens = states.tokens(text, excerpt=False)
+    if ended and tokens[-1:] != [BOUNDARY_ID]:
+        tokens.append(BOUNDARY_ID)
+    start: int | None = graph.start
+    given = 0 if nodes is None else states.order
+    if nodes is not None:
+        first = states.number(tokens[:given])
+        start = None if first is None else int(nodes[first])
+    steps = step_probabilities(graph, start, tokens[given:])
+    log10s = [math.log10(step) if step else -math.inf for step in steps]
+    return _score(text, states.labels(np.array(tokens, np.int32)), log10s, states.order)
+
+
+def of_observations(
+    matrix: Matrix, emissions: Emissions, initial: Floats, text: Text, ended: bool
+) -> Score:
+    """Each observation's share is its probability given those before it, over every path."""
+    seen = emissions.find(text)
+    names = [emissions.names[column] for column in seen.tolist()] + [END] * ended
+    if not len(seen):
+        return _score(text, names, [-math.inf] * ended, 0)
+    trellis = forward(initial, matrix.dense(matrix.probabilities), emissions.table, seen)
+    if ended:
+        trellis = np.column_stack([trellis, trellis[:, -1] + logarithm(matrix.ends)])
+    totals = np.append(0, np.logaddexp.reduce(trellis)) / math.log(10)
+    possible = np.diff(totals[totals > -np.inf]).tolist()
+    return _score(text, names, possible + [-math.inf] * (len(names) - len(possible)), 1)
+
+
+def _score(text: Text, tokens: list[str], log10s: list[float], order: int) -> Score:
+    """`log10s` are for the last of the tokens. Those before them were given, and cost nothing."""
+    total = math.fsum(log10s)
+    shown = text if isinstance(text, str) else " ".join(map(str, text))
+    padded = [0.0] * (len(tokens) - len(log10s)) + log10s
+    explain = partial(_explained, tokens, padded, order)
+    return Score(shown, total, perplexity_of(total, len(log10s)), explain)
+
+
+def _explained(tokens: list[str], log10s: list[float], order: int) -> list[TokenScore]:
+    return [
+        TokenScore(token, log10, min(place, order), False)
+        for place, (token, log10) in enumerate(zip(tokens, log10s, strict=True))
+    ]
