@@ -1,5 +1,6 @@
 """Markov chains over text: remix it, score it, and see the matrix."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ __all__ = [
     "posterior",
     "train",
 ]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 # Each name is imported on first use, so that `markovtext --help` does not wait for NumPy.
 _HOMES = {

@@ -1,5 +1,112 @@
-"""Commands."""
+"""The commands that make and describe models: train, info and examples."""
+
+import logging
+from pathlib import Path
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from markovtext.cli import options
+from markovtext.display.text import as_json, printable, table
+from markovtext.errors import MarkovTextError
+
+logger = logging.getLogger("markovtext")
+
+
+@click.command()
+@options.sources
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    metavar="FILE",
+    required=True,
+    help="It ends in .markov, .arpa or .arpa.gz.",
+)
+@options.training
+@options.smoothing()
+@options.quiet
+def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
+    """Train a model and save it, so that later commands start at once.
+
+    A .markov file holds the source text as well, so share it only as you would share the text.
+    A .markov SOURCE is added to, and it may be the output too.
+
+    \b
+    Examples:
+      markovtext train novel.txt -o novel.markov
+      markovtext train novel.markov sequel.txt -o novel.markov
+      markovtext train corpus.txt --tokenizer whitespace --order 4 -o corpus.arpa
+    """
+    from markovtext.loading import retrain
+    from markovtext.storage.formats import output_kind
+
+    # Refuse what cannot be saved before the wait for training.
+    kind = output_kind(output, given["smoothing"])
+    if not (folder := Path(output).expanduser().parent).is_dir():
+        raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
+    model = retrain(*sources, **given)
+    model.save(output)
+    holds = " It holds the source text, so share it only as you would the text." * (kind == "model")
+    logger.info("Saved %s, of order %d.%s", output, model.order, holds)
+
+
+@click.command()
+@options.sources
+@options.training
+@options.formats("table", "json")
+@options.quiet
+def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
+    """Show how a source is read, with its sizes and options.
+
+    \b
+    Example:
+      markovtext info example:humpty-dumpty
+    """
+    from markovtext.loading import load_model
+
+    facts = load_model(*sources, **given).info()
+    if facts["tokens"] is None:
+        logger.info("An ARPA model has no counts, so it is only for scoring.")
+    if output == "json":
+        click.echo(as_json(facts))
+        return
+    documents = facts.pop("documents")
+    facts["ngrams"] = ", ".join(f"{n:,} of {length}" for length, n in enumerate(facts["ngrams"], 2))
+    if facts["smoothing"] != "add-k":
+        del facts["k"]
+    shown = [(name, _shown(value)) for name, value in facts.items() if value not in (None, "")]
+    click.echo(table((), shown, "<<"))
+    if documents:
+        rows = [(d["name"], d["kind"], d["split"], f"{d['sequences']:,}") for d in documents]
+        click.echo("\n" + table(("document", "read as", "split", "sequences"), rows, "<<<>"))
+    if notes := [f"{d['name']}: {note}" for d in documents for note in d["notes"]]:
+        click.echo("\n" + "\n".join(map(printable, notes)))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+@click.command()
+@options.formats("table", "json")
+@options.quiet
+def examples(output: str) -> None:
+    """List the bundled texts and chains, which serve as a SOURCE.
+
+    \b
+    Example:
+      markovtext examples
+    """
+    from markovtext.reading.examples import EXAMPLES
+
+    rows = [(f"example:{name}", example.description) for name, example in EXAMPLES.items()]
+    if output == "json":
+        click.echo(as_json([{"name": name, "description": about} for name, about in rows]))
+    else:
+        click.echo(table((), rows, "<<"))
+
+
+COMMANDS = [train, info, examples]

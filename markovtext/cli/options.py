@@ -25,7 +25,9 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-def _complete_source(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+def _complete_source(
+    ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
     from markovtext.reading.examples import EXAMPLES
 
     names = [f"example:{name}" for name in EXAMPLES if f"example:{name}".startswith(typed)]
@@ -65,7 +67,9 @@ def training(command: Command) -> Command:
             type=click.Choice(choices.TOKENIZERS),
             help="whitespace is for text that is already tokenized; the last two are NLTK's.",
         ),
-        click.option("--lowercase", is_flag=True, default=None, help="Turn all text to lower case."),
+        click.option(
+            "--lowercase", is_flag=True, default=None, help="Turn all text to lower case."
+        ),
         click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: UTF-8]"),
         click.option("--column", metavar="NAME", help="The text column of a table or JSON."),
         click.option("--speaker", metavar="NAME", help="Read only this person's messages."),
@@ -130,7 +134,9 @@ def _set_up_streams(ctx: click.Context, param: click.Parameter, silent: bool) ->
     handler, level = logging.NullHandler() if silent else _Notes(), logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
-    wanted = progress.wanted_since.set(None if silent or not sys.stderr.isatty() else time.monotonic())
+    wanted = progress.wanted_since.set(
+        None if silent or not sys.stderr.isatty() else time.monotonic()
+    )
 
     @ctx.find_root().call_on_close
     def restore() -> None:

@@ -1,5 +1,191 @@
-"""Commands."""
+"""The commands that say how likely text is: score, perplexity and next."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from markovtext.cli import options
+from markovtext.display.text import as_json, number, printable, table, visible
+
+if TYPE_CHECKING:
+    from markovtext.ngrams.scores import Score
+
+logger = logging.getLogger("markovtext")
+
+
+@click.command()
+@options.source
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@click.option(
+    "--file",
+    type=click.Path(allow_dash=True),
+    metavar="FILE",
+    help="Score each line. - is standard input.",
+)
+@click.option("--fragment", is_flag=True, help="The text need not start or end a sequence.")
+@click.option("--explain", is_flag=True, help="Show each token's probability.")
+@options.training
+@options.smoothing()
+@options.formats("table", "json")
+@options.quiet
+def score(
+    source: str,
+    texts: tuple[str, ...],
+    file: str | None,
+    fragment: bool,
+    explain: bool,
+    output: str,
+    **given: Any,
+) -> None:
+    """Say how likely each TEXT is: its log10 probability, then its perplexity.
+
+    \b
+    Examples:
+      markovtext score example:small-talk "I need a ride." "I new a ride."
+      markovtext score novel.markov --file sentences.txt --format json
+    """
+    from markovtext.loading import load
+    from markovtext.model import Model
+
+    if not texts and file is None:
+        raise click.UsageError("give a TEXT to score, or --file FILE.")
+    if source == file == "-":
+        raise click.UsageError("standard input cannot be both SOURCE and --file.")
+    model = load(source, **given)
+    for lines in _batches(texts, file, given["encoding"]):
+        if isinstance(model, Model):
+            scores = model.scorer().each_score(lines, fragment)
+        else:
+            scores = (model.score(line, fragment) for line in lines)
+        show = _as_json if output == "json" else _explained if explain else _as_line
+        click.echo("\n".join(map(show, scores)))
+
+
+def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> Iterator[list[str]]:
+    if texts:
+        yield list(texts)
+    if file is not None:
+        from markovtext.progress import tracked
+        from markovtext.reading.files import line_batches
+
+        batches: Iterable[list[str]] = line_batches(file, encoding)
+        # A bar would be torn by the results if they went to the terminal too.
+        quiet = click.get_text_stream("stdout").isatty()
+        yield from batches if quiet else tracked(batches, "Scoring", "lines", len)
+
+
+def _as_line(score: "Score") -> str:
+    return f"{score.log10:.4f}\t{score.perplexity:.2f}\t{printable(score.text)}"
+
+
+def _as_json(score: "Score") -> str:
+    tokens = [
+        {"token": token, "log10": log10, "order": order, "unknown": unknown}
+        for token, log10, order, unknown in score.tokens
+    ]
+    return as_json(
+        {"text": score.text, "log10": score.log10, "perplexity": score.perplexity, "tokens": tokens}
+    )
+
+
+def _explained(score: "Score") -> str:
+    rows = [
+        (visible(token), number(10**log10), f"{log10:.4f}", str(order), "unknown" * unknown)
+        for token, log10, order, unknown in score.tokens
+    ]
+    shares = table(("token", "probability", "log10", "order", ""), rows, "<>>><")
+    total = f"log10 {score.log10:.4f}, perplexity {score.perplexity:.2f}"
+    return f"{printable(score.text)}\n{shares}\n{total}\n"
+
+
+@click.command()
+@options.source
+@click.argument("file", type=click.Path(allow_dash=True))
+@click.option("--fragment", is_flag=True, help="Score no starts and no ends.")
+@options.training
+@options.smoothing(several=True)
+@options.formats("table", "json")
+@options.quiet
+def perplexity(
+    source: str,
+    file: str,
+    fragment: bool,
+    smoothing: tuple[str, ...],
+    k: float | None,
+    output: str,
+    **given: Any,
+) -> None:
+    """Measure how well the model predicts FILE. Lower is better.
+
+    FILE is read as the model's own text was.
+
+    \b
+    Example:
+      markovtext perplexity train.txt test.txt --smoothing kneser-ney --smoothing add-k
+    """
+    from markovtext.gathering import corpus_of_source
+    from markovtext.loading import load_model
+    from markovtext.ngrams.evaluating import evaluate_corpus
+
+    if source == file == "-":
+        raise click.UsageError("standard input cannot be both SOURCE and FILE.")
+    model = load_model(source, **given)
+    test = corpus_of_source(file, model.options, given["encoding"], among_others=True)
+    results = []
+    for name in smoothing or (None,):
+        found = evaluate_corpus(model.scorer(None, name, k), test, fragment)
+        shown = name or model.smoothing or "arpa"
+        if found.zeros:
+            logger.warning(
+                "The perplexity with --smoothing %s is infinite: %s of the %s tokens had "
+                "probability 0, and the first was %s. Use kneser-ney for a finite one.",
+                *(shown, f"{found.zeros:,}", f"{found.tokens:,}", found.first_zero),
+            )
+        results.append((shown, found))
+    if output == "json":
+        keys = ("perplexity", "perplexity_known", "tokens", "unknown", "zeros", "first_zero")
+        for shown, found in results:
+            click.echo(as_json({"smoothing": shown} | {key: getattr(found, key) for key in keys}))
+        return
+    rows = [
+        (
+            shown,
+            f"{r.perplexity:.3f}",
+            f"{r.perplexity_known:.3f}",
+            f"{r.tokens:,}",
+            f"{r.unknown:,}",
+        )
+        for shown, r in results
+    ]
+    click.echo(table(("smoothing", "perplexity", "known only", "tokens", "unknown"), rows, "<>>>>"))
+
+
+@click.command("next")
+@options.source
+@click.argument("context")
+@options.top("tokens")
+@click.option("--fragment", is_flag=True, help="CONTEXT need not start a sequence.")
+@options.training
+@options.smoothing()
+@options.formats("table", "json")
+@options.quiet
+def next_(source: str, context: str, top: int, fragment: bool, output: str, **given: Any) -> None:
+    """List the likeliest tokens to follow CONTEXT.
+
+    \b
+    Example:
+      markovtext next example:small-talk "I need"
+    """
+    from markovtext.loading import load_model
+
+    followers = load_model(source, **given).next(context, top, fragment=fragment)
+    if output == "json":
+        click.echo(as_json([{"token": token, "probability": p} for token, p in followers]))
+    else:
+        rows = [(visible(token), number(p)) for token, p in followers]
+        click.echo(table(("token", "probability"), rows, "<>"))
+
+
+COMMANDS = [score, perplexity, next_]

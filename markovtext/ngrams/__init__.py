@@ -1,1 +1,1 @@
-"""Counts, smoothing, look-up, the model file and ARPA."""
+"""Counts, smoothing, look-up and scores."""

@@ -27,6 +27,11 @@ class Backoff:
     log10: Floats  # (rows of up to order + 1 tokens,)
     backoffs: Floats  # (rows of up to `order` tokens,), also as log10
 
+    def lowered(self, order: int) -> "Backoff":
+        """The same numbers, without the n-grams that a lower order cannot use."""
+        contexts, rows = self.trie.levels[order + 1 : order + 3]
+        return Backoff(self.trie, order, self.log10[:rows], self.backoffs[:contexts])
+
     def along(self, tokens: Ints) -> tuple[Floats, Ints]:
         """The log10 of each token given those before it, and the row that it was found in."""
         found = tokens + np.int32(ROOT + 1)

@@ -65,7 +65,9 @@ def count(text: Ints, vocabulary_size: int, order: int) -> Counts:
     tokens, suffixes, counts, siblings, _ = _joined(levels)
     levels.clear()
     starts = np.append(np.int32(ROOT + 1), siblings).cumsum(dtype=np.int32)
-    cumulative = np.zeros(len(counts) + 1, np.int32 if len(text) * (order + 1) < 2**31 else np.int64)
+    cumulative = np.zeros(
+        len(counts) + 1, np.int32 if len(text) * (order + 1) < 2**31 else np.int64
+    )
     np.cumsum(counts, dtype=cumulative.dtype, out=cumulative[1:])
     return Counts(Trie(tuple(firsts), starts, tokens, suffixes), cumulative)
 

@@ -8,12 +8,12 @@ from itertools import islice, pairwise
 import numpy as np
 
 from markovtext.arrays import Floats, Ints, in_threads
-from markovtext.errors import MarkovTextError, UsageError, check_whole
+from markovtext.errors import UsageError, check_whole
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.scores import Evaluation, Score, TokenScore, perplexity_of
+from markovtext.ngrams.scores import Score, TokenScore, perplexity_of
 from markovtext.ngrams.trie import ROOT, START
 from markovtext.tokens import spelling
-from markovtext.tokens.spelling import BOUNDARY_ID, END, UNKNOWN_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
 from markovtext.tokens.typed import Text, ids_of_lines, spellings_of
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -59,7 +59,7 @@ class Scorer:
 
     def each_score(self, lines: Sequence[Text], fragment: bool = False) -> Iterator[Score]:
         """`score` for each line, at the speed of a batch."""
-        for piece in _pieces(lines):
+        for piece in pieces(lines):
             ids = ids_of_lines(self.vocabulary, piece)
             arrays = (ids[1:], *self.by_token(ids, fragment))
             cuts = pairwise((ids == BOUNDARY_ID).nonzero()[0].tolist())
@@ -75,36 +75,9 @@ class Scorer:
 
         self.prepare(fragment)
         parts = [np.zeros(0)]
-        for batch in _batches(lines):
-            parts += in_threads(totals, _pieces(batch))
+        for batch in batches(lines):
+            parts += in_threads(totals, pieces(batch))
         return np.concatenate(parts)
-
-    def evaluate(self, lines: Iterable[Text], fragment: bool = False) -> Evaluation:
-        evaluation = Evaluation()
-        for batch in _batches(lines):
-            for piece in _pieces(batch):
-                ids = ids_of_lines(self.vocabulary, piece)
-                place = self._add(evaluation, ids, fragment)
-                if place is not None:
-                    line = piece[np.count_nonzero(ids[1:place] == BOUNDARY_ID)]
-                    start = (ids[:place] == BOUNDARY_ID).nonzero()[0][-1]
-                    typed = spellings_of(self.vocabulary, line)[: place - start]
-                    evaluation.first_zero = self._in_context(typed, ids[place] == BOUNDARY_ID)
-        return _nonempty(evaluation)
-
-    def evaluate_tokens(self, vocabulary: Vocabulary, tokens: Ints, fragment: bool) -> Evaluation:
-        """`evaluate` for sequences that are already tokenized, with a vocabulary of their own."""
-        evaluation = Evaluation()
-        ours = self.vocabulary.find(vocabulary.table.strings())
-        ends = (tokens == BOUNDARY_ID).nonzero()[0]
-        cuts = np.unique([*ends[::2000], ends[-1]]).tolist()
-        for start, end in pairwise(cuts):
-            place = self._add(evaluation, ours[tokens[start : end + 1]], fragment)
-            if place is not None:
-                run = tokens[ends[ends.searchsorted(start + place) - 1] + 1 : start + place + 1]
-                typed = vocabulary.table.strings(run[run != BOUNDARY_ID])
-                evaluation.first_zero = self._in_context(typed, run[-1] == BOUNDARY_ID)
-        return _nonempty(evaluation)
 
     def probability(self, word: str, after: Text = "", fragment: bool = False) -> float:
         backoff, state = self._context(after, fragment)
@@ -154,25 +127,6 @@ class Scorer:
         shown = text if isinstance(text, str) else " ".join(text)
         return Score(shown, total, perplexity_of(total, count), explain)
 
-    def _add(self, evaluation: Evaluation, ids: Ints, fragment: bool) -> int | None:
-        """Add to the totals. If the first token with probability 0 is here, give its place."""
-        log10, _ = self.by_token(ids, fragment)
-        unknown, zeros = ids[1:] == UNKNOWN_ID, np.isneginf(log10).nonzero()[0]
-        first = int(zeros[0]) + 1 if len(zeros) and not evaluation.zeros else None
-        evaluation.tokens += int(np.count_nonzero(ids)) if fragment else len(log10)
-        evaluation.unknown += int(unknown.sum())
-        evaluation.log10 += float(log10.sum())
-        evaluation.log10_known += float(log10[~unknown].sum())
-        evaluation.zeros += len(zeros)
-        return first
-
-    def _in_context(self, spellings: list[str], ended: bool) -> str:
-        """'"need" after "I"', for the last of these tokens or for the end that follows them."""
-        token = END if ended else f'"{spelling.surface(spellings.pop())}"'
-        before = " ".join(spellings[-max(self.order, 1) :])
-        before = spelling.joined(before, self.vocabulary.tokenizer.unit)
-        return f'{token} after "{before}"' if before else f"{token} at the start"
-
 
 def _explained(
     vocabulary: Vocabulary, text: Text, ids: Ints, log10: Floats, orders: Ints
@@ -191,13 +145,7 @@ def _string(word: object) -> str:
     return word
 
 
-def _nonempty(evaluation: Evaluation) -> Evaluation:
-    if not evaluation.tokens:
-        raise MarkovTextError("there is no text to measure the perplexity of. Give at least a line.")
-    return evaluation
-
-
-def _batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
+def batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
     if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
         raise UsageError(
             f"expected a list of lines, not one {type(lines).__name__}. "
@@ -208,7 +156,7 @@ def _batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
         yield batch
 
 
-def _pieces(lines: Sequence[Text]) -> list[Sequence[Text]]:
+def pieces(lines: Sequence[Text]) -> list[Sequence[Text]]:
     sample = lines[:: len(lines) // 200 + 1]
     mean = sum(len(line) for line in sample if isinstance(line, str)) / max(len(sample), 1)
     size = int(_PIECE_CHARACTERS / (mean + 10)) + 1

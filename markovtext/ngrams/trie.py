@@ -85,7 +85,9 @@ class Trie:
             starts = self.starts[parents.start : parents.stop + 1]
             first, end, sizes = starts[0], starts[-1], np.diff(starts)
             own = _bucket(starts[:-1].repeat(sizes), sizes.repeat(sizes), self.tokens[first:end])
-            buckets[first:end] = first + offsets_of(np.bincount(own - first, None, end - first))[:-1]
+            buckets[first:end] = (
+                first + offsets_of(np.bincount(own - first, None, end - first))[:-1]
+            )
 
         in_threads(fill, [part for n in range(1, self.order + 1) for part in self.blocks(n)])
         return buckets

@@ -67,6 +67,10 @@ class Drafts(NamedTuple):
         sizes = self.lengths + 1
         return Drafts(self.tokens[kept.repeat(sizes)], offsets_of(sizes[kept]))
 
+    def picked(self, indices: Ints) -> "Drafts":
+        sizes = self.lengths[indices] + 1
+        return Drafts(self.tokens[ragged(self.offsets[indices], sizes)], offsets_of(sizes))
+
     def after(self, heads: Ints, lengths: Ints) -> "Drafts":
         """Each draft with its head before it. `heads` holds them end to end."""
         offsets = self.offsets + offsets_of(lengths)

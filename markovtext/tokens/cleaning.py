@@ -65,6 +65,13 @@ def clean_lines(texts: Sequence[str], verbatim: bool) -> tuple[bytes, Ints]:
     return b"\n".join(cleaned), np.array([text.count(b"\n") for text in cleaned])
 
 
+def controls_escaped(text: str) -> str:
+    """For text whose tokens must stay distinct: each control character is written out."""
+    if not re.search(_CONTROL, text.encode().translate(None, _ORDINARY).decode()):
+        return text
+    return re.sub(_CONTROL, lambda control: ascii(control[0])[1:-1], text)
+
+
 def _respaced(text: str) -> str:
     """Make spaces mean in unspaced scripts what they mean elsewhere.
 

@@ -60,7 +60,7 @@ def unmarked(label: str) -> str:
 def stand_ins(spelling: str) -> list[str]:
     """What a typed token may be in a text that lacks it: other quotes first, then other glue."""
     opens = spelling.endswith(GLUE) and not spelling.startswith(GLUE)
-    straight = spelling.translate(_STRAIGHT)
+    straight = _straightened(spelling)
     curly = straight.replace('"', "“" if opens else "”").replace("'", "‘" if opens else "’")
     forms = dict.fromkeys([spelling, straight, curly])
     return [*forms, *(spacings(form)[choice] for choice, form in product(range(4), forms))]
@@ -68,7 +68,8 @@ def stand_ins(spelling: str) -> list[str]:
 
 def caseless(spelling: str) -> str:
     """What two tokens share when they differ only in case, glue or the style of a quote."""
-    return spelling.replace(GLUE, "").translate(_STRAIGHT).casefold()
+    return _straightened(spelling.replace(GLUE, "")).casefold()
 
 
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+def _straightened(text: str) -> str:
+    return text.replace("‘", "'").replace("’", "'").replace("“", '"').replace("”", '"')

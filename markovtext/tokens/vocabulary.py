@@ -13,10 +13,11 @@ from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import BOUNDARY_ID, END, GLUE, RESERVED, UNKNOWN, UNKNOWN_ID
 from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.words import is_unspaced
 
 # What a token may be like: the bits of Vocabulary.traits.
-WORD, GLUED_LEFT, GLUED_RIGHT, HAS_BRACKET = 1, 2, 4, 8
-_IN_WORD = 16  # of a character: a letter, a digit, or an accent or vowel sign on one
+WORD, GLUED_LEFT, GLUED_RIGHT, HAS_BRACKET, UNSPACED, BLANK = 1, 2, 4, 8, 16, 32
+_IN_WORD = 64  # of a character: a letter, a digit, or an accent or vowel sign on one
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Vocabulary:
         """(tokens,), a sum of the bits above."""
         characters, starts = self._characters()
         traits: Ints = np.bitwise_or.reduceat(_traits_of(characters), starts[:-1])
-        traits &= WORD | HAS_BRACKET
+        traits &= WORD | HAS_BRACKET | UNSPACED | BLANK
         traits[characters[starts[:-1]] == ord(GLUE)] |= GLUED_LEFT
         traits[characters[starts[1:] - 2] == ord(GLUE)] |= GLUED_RIGHT
         if self.tokenizer.unit == "char":
@@ -72,6 +73,16 @@ class Vocabulary:
         widths[: len(RESERVED)] = 0
         return widths
 
+    def word_starts(self, ids: Ints) -> Bools:
+        """Which of these tokens begin a word. Characters make one word until the next space."""
+        starts: Bools = self.is_word.take(ids)
+        if self.tokenizer.unit == "char":
+            traits = self.traits.take(ids)
+            places = (traits & (WORD | BLANK)).nonzero()[0]
+            joinable = traits[places] & (WORD | UNSPACED) == WORD
+            starts[places[1:][joinable[1:] & joinable[:-1]]] = False
+        return starts
+
     def extended(self, spellings: Sequence[str]) -> tuple["Vocabulary", Ints]:
         """A vocabulary that has these tokens too, and their ids in it. Other ids stay the same."""
         builder = TableBuilder.starting_with(self.table)
@@ -85,7 +96,9 @@ class Vocabulary:
             absent = (ids == ABSENT).nonzero()[0].tolist()
             unsure = [place for place in absent if not _is_plain(spellings[place])]
             if unsure:
-                ids[unsure] = self._first_present([spelling.stand_ins(spellings[i]) for i in unsure])
+                ids[unsure] = self._first_present(
+                    [spelling.stand_ins(spellings[i]) for i in unsure]
+                )
         ids[ids == ABSENT] = UNKNOWN_ID
         return ids
 
@@ -112,7 +125,9 @@ class Vocabulary:
         labels = spellings.copy()
         unsure = [place for place, text in enumerate(spellings) if not _is_plain(text)]
         forms = [spelling.spacings(spellings[place]) for place in unsure]
-        for place, usual in zip(unsure, self.table.strings(self._first_present(forms)), strict=True):
+        for place, usual in zip(
+            unsure, self.table.strings(self._first_present(forms)), strict=True
+        ):
             text = spellings[place]
             shown = spelling.surface(text)
             distinct = text == usual and shown not in (END, UNKNOWN)
@@ -122,7 +137,8 @@ class Vocabulary:
     def texts(self, ids: Ints) -> list[str]:
         """The text of each sequence in `ids`, where a boundary follows each."""
         text = spelling.joined(self.table.text(ids), self.tokenizer.unit)
-        return [sequence.strip(" ") for sequence in text.split(RESERVED[BOUNDARY_ID])[:-1]]
+        texts = text.split(RESERVED[BOUNDARY_ID])[:-1]
+        return texts if self.tokenizer.unit == "char" else [text.strip(" ") for text in texts]
 
     def _characters(self) -> tuple[Ints, Ints]:
         """Every spelling as code points with a space after, and the offsets of the spellings."""
@@ -157,8 +173,12 @@ def _traits_of(characters: Ints) -> Ints:
     traits[characters] = 1
     for code in traits.nonzero()[0].tolist():
         character = chr(code)
-        in_word = character.isalnum() or unicodedata.category(character) in ("Mn", "Mc")
-        has_bracket = character in brackets.CHARACTERS
-        traits[code] = WORD * character.isalnum() + _IN_WORD * in_word + HAS_BRACKET * has_bracket
+        traits[code] = (
+            WORD * character.isalnum()
+            + HAS_BRACKET * (character in brackets.CHARACTERS)
+            + UNSPACED * is_unspaced(character)
+            + BLANK * (character == spelling.SPACE or character in RESERVED)
+            + _IN_WORD * (character.isalnum() or unicodedata.category(character) in ("Mn", "Mc"))
+        )
     by_character: Ints = traits[characters]
     return by_character

@@ -8,6 +8,7 @@ from markovtext.tokens.brackets import OPENING_BRACKETS, OPENING_QUOTES, STRAIGH
 from markovtext.tokens.cleaning import UNSPACED
 from markovtext.tokens.spelling import GLUE, SPACE
 
+_UNSPACED_RANGES = list(zip(UNSPACED[::3], UNSPACED[2::3], strict=True))
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _RUN = rf"{_LETTER}[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+"
 _IN_ADDRESS = rf"""[^()<>"“”«»{UNSPACED}]"""
@@ -59,7 +60,7 @@ def is_word(token: str) -> bool:
 
 
 def is_unspaced(token: str) -> bool:
-    return token >= UNSPACED[0] and bool(_finder(f"^[{UNSPACED}]")(token))
+    return token >= UNSPACED[0] and any(low <= token[0] <= high for low, high in _UNSPACED_RANGES)
 
 
 @cache
@@ -80,9 +81,7 @@ def _pieces(text: str) -> list[str]:
     quoted = text.startswith(("'", "‘", "`"))
     for piece in _finder(_TOKEN)(text):
         word = pieces[-1] if pieces else ""
-        if piece == "." and keeps_its_stop(word):
-            pieces[-1] += piece
-        elif piece in "'’" and not quoted and word.endswith(("s", "S")):
+        if (piece == "." and keeps_its_stop(word)) or (piece in "'’" and not quoted and word.endswith(("s", "S"))):
             pieces[-1] += piece
         else:
             pieces.append(piece)

@@ -1,0 +1,1 @@
+"""markovtext beside its peers, on the same work in the same run. Run `python -m benchmarks`."""

@@ -1,0 +1,128 @@
+"""Timing, and the rows that benchmarks report."""
+
+import gc
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+
+MARKOVTEXT = str(Path(sys.executable).with_name("markovtext"))
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    peer: str = ""  # the peer's name and figure, or whatever ours is compared with
+    result: str = ""  # such as "12× faster"
+    target: str = ""
+    met: bool | None = None
+
+
+def race(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
+    """A row for two times in seconds. `target` is the least speed-up; 0.5 means within 2×."""
+    goal = "" if target is None else _as_ratio(target, "within {}×")
+    met = None if target is None else theirs / ours >= target
+    result = _as_ratio(theirs / ours, "{}× slower")
+    return Row(work, seconds(ours), f"{peer}: {seconds(theirs)}", result, goal, met)
+
+
+def skipped(work: str, reason: str) -> Row:
+    return Row(work, f"not run: {reason}")
+
+
+def best(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least seconds of several runs, since noise only ever adds."""
+    return min(timed(work) for _ in range(repeats))
+
+
+def best_of_turns(*works: Callable[[], object], repeats: int = 5) -> list[float]:
+    """`best` for each, taking turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[timed(work) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def timed(work: Callable[[], object]) -> float:
+    gc.collect()
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def each_timed(work: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
+    times = []
+    for item in items:
+        start = time.perf_counter()
+        work(item)
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def median_call(work: Callable[[Item], object], items: Iterable[Item]) -> float:
+    return statistics.median(each_timed(work, items))
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak: int  # bytes
+    output: str
+
+
+def process(command: Sequence[object]) -> Run:
+    """Run a whole process, which must succeed."""
+    start = time.perf_counter()
+    # A child's peak counts its parent's memory at the fork, so a small process stands between.
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _WATCHER, *map(str, command)],
+        capture_output=True,
+        text=True,
+        check=False,
+        env=os.environ | {"PYTHONHASHSEED": "0"},
+    )
+    if done.returncode:
+        raise RuntimeError(
+            f"{command} failed after {time.perf_counter() - start:.1f} s:\n{done.stderr}"
+        )
+    elapsed, kilobytes = done.stderr.split()[-2:]
+    return Run(
+        float(elapsed), int(kilobytes) * (1 if sys.platform == "darwin" else 1024), done.stdout
+    )
+
+
+def best_processes(*commands: Sequence[object], repeats: int = 7) -> list[float]:
+    """The least seconds of each whole process, taking turns."""
+    rounds = [[process(command).seconds for command in commands] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def seconds(value: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if value >= size:
+            return f"{_digits(value / size)} {unit}"
+    return f"{_digits(value * 1e6)} µs"
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
+def _digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _as_ratio(speed_up: float, slower: str) -> str:
+    return f"{_digits(speed_up)}× faster" if speed_up >= 1 else slower.format(_digits(1 / speed_up))
+
+
+_WATCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(" ", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""

@@ -1,0 +1,139 @@
+"""A request made concrete for one text: its tokens, and the rules that follow from it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from markovtext.arrays import Ints
+from markovtext.choices import DEFAULT_MAX_COPY
+from markovtext.ngrams.copies import CopyIndex
+from markovtext.remix import phrases, rules
+from markovtext.remix.drafts import Drafts
+from markovtext.remix.phrases import Phrase, Prompt
+from markovtext.remix.request import Request, contradiction
+from markovtext.remix.rules import Rule
+from markovtext.tokens import spelling
+from markovtext.tokens.search import TokenSearch
+from markovtext.tokens.spelling import BOUNDARY_ID
+from markovtext.tokens.vocabulary import UNSPACED, Vocabulary
+
+logger = logging.getLogger("markovtext")
+
+
+@dataclass(frozen=True)
+class Brief:
+    request: Request
+    prompt: Prompt
+    contains: tuple[Phrase, ...] = ()
+    end: Phrase | None = None
+    avoid: tuple[Phrase, ...] = ()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.prompt.vocabulary
+
+    @property
+    def required(self) -> tuple[Phrase, ...]:
+        return (*self.contains, self.end) if self.end else self.contains
+
+    @cached_property
+    def opening(self) -> Drafts:
+        """The prompt, as one draft."""
+        return Drafts.of(np.append(self.prompt.ids, np.int32(BOUNDARY_ID)))
+
+    def with_prompt(self, drafts: Drafts) -> Drafts:
+        ids = self.prompt.ids
+        if not len(ids):
+            return drafts
+        return drafts.after(np.tile(ids, drafts.size), np.full(drafts.size, len(ids)))
+
+    def texts(self, drafts: Drafts) -> list[str]:
+        texts = self.vocabulary.texts(drafts.tokens)
+        if not self.prompt.spellings:
+            return texts
+        typed = spelling.joined(" ".join(self.prompt.spellings), self.vocabulary.tokenizer.unit)
+        (checked,) = self.vocabulary.texts(self.opening.tokens)
+        return texts if typed == checked else [typed + text[len(checked) :] for text in texts]
+
+    def words(self, drafts: Drafts) -> Ints:
+        return drafts.totals(self.vocabulary.word_starts(drafts.tokens))
+
+    def chars(self, drafts: Drafts) -> Ints:
+        if self.vocabulary.tokenizer.unit == "char":
+            return drafts.lengths
+        return np.fromiter(map(len, self.vocabulary.texts(drafts.tokens)), np.int64, drafts.size)
+
+    @cached_property
+    def typed_rules(self) -> list[Rule]:
+        """Those that the user asked for, and that the steering can aim at."""
+        return [
+            *map(rules.contains, self.contains),
+            *([rules.ends_with(self.end, self.vocabulary)] if self.end else []),
+            *map(rules.avoids, self.avoid),
+            *rules.within(self.request.words, self.words),
+            *rules.within(self.request.chars, self.chars),
+        ]
+
+    def text_rules(self, copies: Callable[[], CopyIndex], advice: str) -> list[Rule]:
+        """Those that compare a remix with the text. `advice` is what gives more new ones."""
+        request, vocabulary = self.request, self.vocabulary
+        found = [] if request.raw else [rules.new(copies(), vocabulary, advice)]
+        if most := request.max_copy or (0 if request.raw else DEFAULT_MAX_COPY):
+            skipped = int(self.words(self.opening)[0]) if len(self.prompt.ids) else 0
+            found.append(rules.copies_at_most(most, copies(), vocabulary, skipped))
+        return found
+
+
+def brief_of(request: Request, vocabulary: Vocabulary, search: Callable[[], TokenSearch]) -> Brief:
+    """`search` is only called if the request has words to look for."""
+    prompt = Prompt("", [], np.zeros(0, np.int32), [], vocabulary)
+    if not (request.start or request.contains or request.end or request.avoid):
+        return _consistent(Brief(request, prompt))
+    finder = search()
+    if request.start:
+        prompt = phrases.prompt_of(request.start, vocabulary, finder)
+        if prompt.variants and not len(prompt.variants[-1]):
+            last = prompt.spellings[-1]
+            logger.warning(
+                '"%s" is not in the text, so the remix goes on from plain frequencies.%s',
+                spelling.surface(last),
+                finder.suggestion(last),
+            )
+        if prompt.vocabulary is not vocabulary:
+            vocabulary, finder = prompt.vocabulary, TokenSearch(prompt.vocabulary)
+    brief = Brief(
+        request,
+        prompt,
+        tuple(
+            phrases.required("--contains", text, vocabulary, finder) for text in request.contains
+        ),
+        phrases.required("--end", request.end, vocabulary, finder) if request.end else None,
+        tuple(phrases.avoided(request.avoid, vocabulary, finder)),
+    )
+    return _consistent(brief)
+
+
+def _consistent(brief: Brief) -> Brief:
+    """Refuse a brief if something that a remix must hold already breaks one of its rules."""
+    request, widths = brief.request, None
+    parts = [(brief.prompt.name, brief.prompt.ids)] if len(brief.prompt.ids) else []
+    for phrase in brief.required:
+        widths = brief.vocabulary.widths if request.chars else None
+        shortest = [ids[0 if widths is None else widths[ids].argmin()] for ids in phrase.choices]
+        parts.append((phrase.name, np.array(shortest, np.int32)))
+    for name, ids in parts:
+        draft = Drafts.of(np.append(ids, np.int32(BOUNDARY_ID)))
+        if request.length and len(ids) > request.length:
+            raise contradiction(name, f"--length {request.length}")
+        for rule in brief.typed_rules:
+            if rule.may_hold and not rule.may_hold(draft)[0]:
+                raise contradiction(name, rule.name)
+    least, most = request.words.least, request.chars.most
+    if least and most and 2 * least - 1 > most:
+        needs_spaces = not (brief.vocabulary.traits & UNSPACED).any()
+        if least > most or (needs_spaces and brief.vocabulary.tokenizer.name == "default"):
+            raise contradiction(f"--min-words {least}", f"--max-chars {most}")
+    return brief

@@ -1,0 +1,83 @@
+"""Saying why there are too few remixes: whether that is proven, which rule, and what to change."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from markovtext.errors import NoRemixError, plural
+from markovtext.remix.brief import Brief
+from markovtext.remix.guide import Guide
+from markovtext.remix.sieve import Sieve
+
+_MOST_EDGES_TO_BLAME = 1_500_000
+
+
+def exhausted(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixError:
+    """Every remix has been listed."""
+    kind, found = "remix" if brief.request.raw else "new remix", len(sieve.found)
+    if found:
+        exist = f"{plural(found, kind, kind + 'es')} exist{'s' * (found == 1)}"
+        if names := _names(brief):
+            advice = f"Drop a rule, or {advice[0].lower()}{advice[1:]}"
+        message = f"only {exist}{setting}{names}; you asked for {brief.request.count:,}. {advice}."
+        return NoRemixError(message, sieve.found, impossible=True)
+    # The rules are applied in order, so the last to fail stopped the drafts that came nearest.
+    broken = [rule for rule in sieve.rules if sieve.failed[rule]]
+    culprits = " or ".join(rule.name for rule in broken if rule is not sieve.rules[0])
+    return NoRemixError(
+        f"impossible: no {kind} exists{setting}{_names(brief)}. Every candidate breaks "
+        f"{culprits or broken[-1].name}. {broken[-1].advice}.",
+        impossible=True,
+    )
+
+
+def unreachable(
+    brief: Brief, guide_for: Callable[[Brief], Guide | None], edges: int, setting: str, advice: str
+) -> NoRemixError:
+    """No walk obeys the typed rules. Those that make no difference to that are not blamed."""
+    if edges <= _MOST_EDGES_TO_BLAME:
+        for name in [rule.name for rule in brief.typed_rules]:
+            fewer = next(less for less in _each_dropped(brief) if name not in _rule_names(less))
+            guide = guide_for(fewer) if fewer.typed_rules else None
+            if guide and not len(guide.nodes):
+                brief = fewer
+    rules = brief.typed_rules
+    change = rules[0].advice if len(rules) == 1 else "Loosen or drop one of them"
+    return NoRemixError(
+        f"impossible: the chain{setting} has no path{_names(brief)}. {change}.", impossible=True
+    )
+
+
+def gave_up(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixError:
+    shares = {rule: sieve.failed[rule] / reached for rule, reached in sieve.reached.items()}
+    passed = sum(sieve.reached.values()) and sieve.repeats
+    cause = "the rest were repeats"
+    if shares and not passed:
+        worst = max(reversed(shares), key=shares.__getitem__)
+        cause, advice = f"the hardest to meet was {worst.name}", worst.advice
+    return NoRemixError(
+        f"gave up after {sieve.tries:,} tries{setting}, with {len(sieve.found):,} of the "
+        f"{plural(brief.request.count, 'remix', 'remixes')} that you asked for; {cause}. {advice}.",
+        sieve.found,
+    )
+
+
+def _rule_names(brief: Brief) -> list[str]:
+    return [rule.name for rule in brief.typed_rules]
+
+
+def _names(brief: Brief) -> str:
+    length = f"--length {brief.request.length}" if brief.request.length else ""
+    names = [name for name in (brief.prompt.name, *_rule_names(brief), length) if name]
+    return f" with {' and '.join(names)}" if names else ""
+
+
+def _each_dropped(brief: Brief) -> Iterator[Brief]:
+    request = brief.request
+    for phrase in brief.contains:
+        yield replace(brief, contains=tuple(p for p in brief.contains if p is not phrase))
+    for phrase in brief.avoid:
+        yield replace(brief, avoid=tuple(p for p in brief.avoid if p is not phrase))
+    yield replace(brief, end=None)
+    for loosen in (lambda b: replace(b, least=None), lambda b: replace(b, most=None)):
+        yield replace(brief, request=replace(request, words=loosen(request.words)))
+        yield replace(brief, request=replace(request, chars=loosen(request.chars)))

@@ -1,0 +1,1 @@
+"""Models on disk: the model file and ARPA."""

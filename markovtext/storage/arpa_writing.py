@@ -1,0 +1,81 @@
+"""Writing ARPA, the text format that n-gram tools share."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import BinaryIO
+
+import numpy as np
+
+from markovtext.ngrams.backoff import Backoff
+from markovtext.ngrams.trie import START
+from markovtext.progress import tracked
+from markovtext.tokens.spelling import BOUNDARY_ID, OPEN_BOX, RESERVED
+from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.vocabulary import Vocabulary
+
+BEGIN, FINISH, UNKNOWNS = "<s>", "</s>", ("<unk>", "<UNK>")
+# A comment before the data, which other tools skip. It lets the file be read back exactly.
+HEADER = "# markovtext "
+
+_BLOCK = 1 << 16
+
+
+def write_arpa(file: BinaryIO, backoff: Backoff, vocabulary: Vocabulary) -> None:
+    trie, lengths = backoff.trie, range(1, backoff.order + 2)
+    names, spellings = _names(vocabulary)
+    head = ["\\data\\"]
+    if spellings or vocabulary.tokenizer != Tokenizer("whitespace"):
+        about = {"tokenizer": asdict(vocabulary.tokenizer), "spellings": spellings}
+        head.insert(0, HEADER + json.dumps(about))
+    # The boundary is two unigrams there: <s> and </s>.
+    head += [f"ngram {n}={trie.levels[n + 1] - trie.levels[n] + (n == 1)}" for n in lengths]
+    file.write("\n".join([*head, ""]).encode())
+    for length in lengths:
+        file.write(f"\n\\{length}-grams:\n".encode())
+        rows = trie.level(length)
+        starts = range(rows.start, rows.stop, _BLOCK)
+        for start in tracked(starts, f"Writing {length}-grams", "blocks"):
+            block = slice(start, min(start + _BLOCK, rows.stop))
+            file.write("".join(_lines(backoff, names, block, length)).encode())
+    file.write(b"\n\\end\\\n")
+
+
+def _lines(backoff: Backoff, names: list[str], rows: slice, length: int) -> Iterator[str]:
+    ngrams = backoff.trie.ngrams(np.arange(rows.start, rows.stop), length)
+    words = [list(map(names.__getitem__, column)) for column in ngrams.T.tolist()]
+    if length > 1:
+        for place in (ngrams[:, 0] == BOUNDARY_ID).nonzero()[0].tolist():
+            words[0][place] = BEGIN
+    # Enough digits to give back the very same number.
+    number = "%.9g" if backoff.log10.dtype == np.float32 else "%.17g"
+    layout, columns = (
+        number + "\t" + " ".join(["%s"] * length),
+        [backoff.log10[rows].tolist(), *words],
+    )
+    if length <= backoff.order:
+        layout += "\t" + number
+        columns.append(backoff.backoffs[rows].tolist())
+    layout += "\n"
+    if rows.start == START:  # the start takes the back-off, and the end the probability
+        yield layout % (0, BEGIN, *(column[0] for column in columns[2:]))
+        for column in columns[2:]:
+            column[0] = 0
+    yield from map(layout.__mod__, zip(*columns, strict=True))
+
+
+def _names(vocabulary: Vocabulary) -> tuple[list[str], dict[str, str]]:
+    """A word for each token, and the spelling of each word that is not its own spelling."""
+    first = len(RESERVED)
+    labels, spellings = vocabulary.labels()[first:], vocabulary.table.strings()[first:]
+    special = {BEGIN, FINISH, *UNKNOWNS}
+    taken = special.union(labels)
+    for place, label in enumerate(labels):
+        if " " in label or label in special:
+            stand_in = label.replace(" ", OPEN_BOX)
+            while stand_in in taken:
+                stand_in = "\\" + stand_in
+            labels[place] = stand_in
+            taken.add(stand_in)
+    changed = {name: own for name, own in zip(labels, spellings, strict=True) if name != own}
+    return [FINISH, UNKNOWNS[0], *labels], changed

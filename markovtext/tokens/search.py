@@ -1,0 +1,55 @@
+"""Finding a typed token in a vocabulary, whatever its case."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from markovtext.arrays import Ints
+from markovtext.errors import did_you_mean
+from markovtext.tokens.spelling import SPACE, caseless
+from markovtext.tokens.vocabulary import Vocabulary
+
+_MOST_SUGGESTIONS = 20_000  # tokens to compare with a misspelt one
+
+
+class TokenSearch:
+    """Searches one string of all the tokens, which is quicker than making a dict of them."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._text = " " + caseless(vocabulary.table.text())
+        self._spaces = (np.frombuffer(self._text.encode("utf-32-le"), "<u4") == 32).nonzero()[0]
+
+    def variants(self, spelling: str) -> Ints:
+        """The tokens that are this one but for case, glue and the style of quotes."""
+        wanted, places = f" {caseless(spelling)} ", [-1]
+        while (place := self._text.find(wanted, places[-1] + 1)) >= 0:
+            places.append(place)
+        return self._ids(places[1:])
+
+    def containing(self, spelling: str) -> Ints:
+        """The variants, and tokens such as "Emma's" and "Emma-like" in which it is a whole part."""
+        word = caseless(spelling)
+        hits = re.finditer(rf"{re.escape(word)}(?![^\W_]|'t )", self._text)
+        whole = [
+            hit.start()
+            for hit in hits
+            if _separates(self._text[hit.start() - 1]) and _separates(self._text[hit.end()])
+        ]
+        return np.unique(self._ids(whole))
+
+    def suggestion(self, spelling: str) -> str:
+        """' Did you mean "Watson"?', or nothing."""
+        word = caseless(spelling)
+        middle = rf"\S{{{max(len(word) - 3, 0)},{len(word) + 1}}}"
+        similar = f" (?:{re.escape(word[0])}{middle}|{middle}{re.escape(word[-1])})(?= )"
+        ids = self._ids([hit.start() for hit in re.finditer(similar, self._text)])
+        return did_you_mean(word, self._vocabulary.labels(ids[:_MOST_SUGGESTIONS]))
+
+    def _ids(self, places: list[int]) -> Ints:
+        return (self._spaces.searchsorted(places, "right") - 1).astype(np.int32)
+
+
+def _separates(character: str) -> bool:
+    return character == SPACE or unicodedata.category(character)[0] in "PSZ"
