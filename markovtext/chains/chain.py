@@ -122,7 +122,11 @@ class Chain:
     ) -> dict[str, Any]:
         """What `matrix --format json` prints."""
         shown = self.excerpt(counts, boundaries, top)
-        whole = dict(order=self.order, initial=shown.openings(), transitions=shown.transitions())
+        whole = {
+            "order": self.order,
+            "initial": shown.openings(),
+            "transitions": shown.transitions(),
+        }
         if self.hidden:
             whole["emissions"] = dict(zip(shown.names, self.hidden.rows(shown.states), strict=True))
         return whole
@@ -194,7 +198,7 @@ class Chain:
         """(states,), all in one state, or the initial distribution."""
         if start is None:
             return self.matrix.initial
-        return np.eye(1, self.matrix.size, self.rows.find(start))[0]
+        return np.eye(1, self.matrix.size, self.rows.find(start)).ravel()
 
     def forecast(
         self, start: State | None = None, steps: int = 1, *, top: int | None = None
@@ -229,7 +233,8 @@ class Chain:
 
     def __repr__(self) -> str:
         states = plural(self.matrix.size, "hidden state" if self.hidden else "state")
-        return f"<Chain of order {self.order}: {states}, {plural(len(self.matrix.targets), 'transition')}>"
+        edges = plural(len(self.matrix.targets), "transition")
+        return f"<Chain of order {self.order}: {states}, {edges}>"
 
     def _repr_html_(self) -> str:
         from markovtext.display.notebook import chain_html

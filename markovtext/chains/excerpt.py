@@ -36,6 +36,7 @@ class Excerpt:
     starts: Ints
     targets: Ints  # (entries,), numbers in `columns`, ascending within a row; an ENDING comes last
     values: Floats  # (entries,), counts or probabilities
+    boundaries: bool
 
     @classmethod
     def of(
@@ -65,11 +66,7 @@ class Excerpt:
             targets = np.insert(targets, places, ENDING)
             values, sizes = np.insert(values, places, ends[ends > 0]), sizes + (ends > 0)
         initial = (matrix.initial_weights if counts else matrix.initial)[states]
-        return cls(rows, columns, states, initial, offsets_of(sizes), targets, values)
-
-    @property
-    def whole(self) -> bool:
-        return len(self.states) == len(self.rows)
+        return cls(rows, columns, states, initial, offsets_of(sizes), targets, values, boundaries)
 
     @cached_property
     def names(self) -> list[str]:

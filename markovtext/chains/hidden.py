@@ -145,10 +145,10 @@ def decoded(
     if not len(seen):
         raise UsageError("there is nothing to decode. Give at least one observation.")
     trellis = forward(initial, moves, emissions.table, seen)
-    for time in np.isneginf(trellis).all(axis=0).nonzero()[0][:1].tolist():
+    for time in np.flatnonzero(trellis.max(axis=0) == -np.inf)[:1].tolist():
         raise MarkovTextError(
             f'no path explains observation {time + 1:,}, "{emissions.names[seen[time]]}": no state '
-            "that can be reached by then emits it. Check the observations, or give it a probability."
+            "that can be reached by then emits it. Check the observations and the emissions."
         )
     total = float(np.logaddexp.reduce(trellis[:, -1]))
     path, best = viterbi(initial, moves, emissions.table, seen)

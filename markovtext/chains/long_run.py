@@ -99,8 +99,8 @@ class LongRun:
     def note_classes(self) -> None:
         if self.closed_classes > 1:
             logging.getLogger("markovtext").info(
-                f"the chain has {self.closed_classes:,} closed classes, so where it settles depends "
-                "on where it starts. This is the limit from the initial distribution."
+                f"the chain has {self.closed_classes:,} closed classes, so where it settles "
+                "depends on where it starts. This is the limit from the initial distribution."
             )
 
     @property

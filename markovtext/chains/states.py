@@ -23,7 +23,7 @@ from markovtext.tokens.spelling import (
 from markovtext.tokens.vocabulary import Vocabulary
 
 Name = str | int  # a number stands for its digits
-State = Name | Sequence[str]  # a name, or the tokens of a state
+State = Name | Sequence[Name]  # a name, or the tokens of a state
 
 
 def name_of(name: object) -> str:

@@ -95,7 +95,7 @@ def _reduced(moves: "Sparse") -> Floats | None:
     rounds, work = [], 0
     while (size := moves.shape[0]) > _SMALL and moves.nnz < size**2 / 10:
         moves = (moves - diags_array(moves.diagonal())).tocsr()
-        leaving = moves.sum(axis=1)
+        leaving: Floats = moves.sum(axis=1)
         gone = _cheap_to_take_out(moves, leaving > 1e-150)
         work += 30 * moves.nnz  # a round costs about as much as thirty steps of iteration
         if work > MOST_WORK or not gone.any():

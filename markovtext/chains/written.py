@@ -190,9 +190,10 @@ def _checked(rows: _Rows, names: list[str], place: Callable[[int], str]) -> _Row
     sizes, columns, values = rows
     offsets = offsets_of(sizes)
     for entry in (~((values >= 0) & (values <= 1 + TOLERANCE))).nonzero()[0][:1]:
+        row = int(offsets.searchsorted(entry, "right")) - 1
         raise MarkovTextError(
-            f'{place(int(offsets.searchsorted(entry, "right")) - 1)} gives "{names[columns[entry]]}"'
-            f" {values[entry]:.9g}. A probability must be from 0 to 1."
+            f'{place(row)} gives "{names[columns[entry]]}" {values[entry]:.9g}. A probability must '
+            "be from 0 to 1."
         )
     sums = np.ones(len(sizes))
     sums[sizes > 0] = np.add.reduceat(values, offsets[:-1][sizes > 0])

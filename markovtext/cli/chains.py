@@ -1,5 +1,243 @@
-"""Commands."""
+"""The commands that show a chain and reason about it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from markovtext.cli import options
+from markovtext.display.text import as_json, number, table, visible
+
+if TYPE_CHECKING:
+    from markovtext.chains.chain import Chain
+
+
+def _check_plot(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:
+    """Refuse a plot that cannot be drawn before a long text is read."""
+    if path is not None and not ctx.resilient_parsing:
+        from markovtext.display.plots import plot_format
+
+        plot_format(path)
+    return path
+
+
+def _plot(what: str) -> Callable[[options.Command], options.Command]:
+    return click.option(
+        "--plot",
+        type=click.Path(dir_okay=False),
+        metavar="FILE",
+        callback=_check_plot,
+        help=f"Also draw {what}, to a .png or .svg file.",
+    )
+
+
+@click.command()
+@options.sources
+@click.option("--counts", is_flag=True, help="Show counts in place of probabilities.")
+@click.option("--boundaries", is_flag=True, help="Show where sequences start and end.")
+@options.top("states of a large chain", default=None)
+@_plot("a heat map")
+@options.formats("table", "json", "csv", "dot", "mermaid")
+@options.training
+@options.quiet
+def matrix(
+    sources: tuple[str, ...],
+    counts: bool,
+    boundaries: bool,
+    top: int | None,
+    plot: str | None,
+    output: str,
+    **training: Any,
+) -> None:
+    """Show the transition matrix, or its state diagram.
+
+    The order is 1 unless you give another. A large chain shows its most frequent states, except in
+    JSON and CSV, which are whole.
+
+    \b
+    Examples:
+      markovtext matrix example:red-flower
+      markovtext matrix novel.txt --top 20 --plot matrix.png
+      markovtext matrix example:weather --format dot | dot -Tsvg -o weather.svg
+    """
+    from markovtext.display import diagrams, plots, tables
+
+    chain = _load(sources, training)
+    view: dict[str, Any] = {"counts": counts, "boundaries": boundaries, "top": top}
+    if plot is not None:
+        plots.plot_matrix(chain, plot, **view)
+    if output == "json":
+        click.echo(as_json(chain.to_dict(**view)))
+    elif output == "csv":
+        click.echo(tables.matrix_csv(chain, **view), nl=False)
+    else:
+        writers = {"dot": diagrams.matrix_dot, "mermaid": diagrams.matrix_mermaid}
+        click.echo(writers.get(output, tables.matrix_table)(chain, **view))
+
+
+@click.command()
+@options.sources
+@click.option(
+    "--from", "start", metavar="STATE", help="Where to start.  [default: the initial distribution]"
+)
+@click.option("--steps", type=int, metavar="N", required=True, help="How many steps to take.")
+@options.top("states", default=None)
+@_plot("each state's probability at every step")
+@options.formats("table", "json")
+@options.training
+@options.quiet
+def forecast(
+    sources: tuple[str, ...],
+    start: str | None,
+    steps: int,
+    top: int | None,
+    plot: str | None,
+    output: str,
+    **training: Any,
+) -> None:
+    """Give the probability of each state after some steps.
+
+    An end leads straight back to the initial distribution. The order is 1 unless you give another.
+
+    \b
+    Examples:
+      markovtext forecast example:weather --from cloudy --steps 2
+      markovtext forecast example:market --from bear --steps 30 --plot market.svg
+    """
+    from markovtext.display.plots import plot_forecast
+
+    chain = _load(sources, training)
+    distribution = chain.forecast(start, steps, top=_shown(chain, top, output))
+    if plot is not None:
+        plot_forecast(chain, plot, start, steps, top=top)
+    if output == "json":
+        click.echo(as_json({"distribution": distribution}))
+    else:
+        click.echo(_as_table(chain, distribution))
+
+
+@click.command()
+@options.sources
+@options.top("states", default=None)
+@options.formats("table", "json")
+@options.training
+@options.quiet
+def steady(sources: tuple[str, ...], top: int | None, output: str, **training: Any) -> None:
+    """Give the share of time spent in each state, in the long run.
+
+    An end leads straight back to the initial distribution, so for a text this is each token's share
+    of it. The order is 1 unless you give another.
+
+    \b
+    Examples:
+      markovtext steady example:market
+      markovtext steady novel.txt --top 20
+    """
+    chain = _load(sources, training)
+    found = chain.steady(top=_shown(chain, top, output))
+    if output == "json":
+        click.echo(as_json(found._asdict()))
+        return
+    facts = [
+        ("irreducible", "yes" if found.irreducible else "no"),
+        *[("closed classes", f"{found.closed_classes:,}")] * (not found.irreducible),
+        ("period", f"{found.period:,}"),
+        ("entropy rate", f"{number(found.entropy_rate)} bits a step"),
+    ]
+    click.echo(_as_table(chain, found.distribution) + "\n\n" + table([], facts, "<<"))
+
+
+@click.command()
+@options.sources
+@options.top("paths")
+@options.formats("table", "json")
+@options.training
+@options.quiet
+def paths(sources: tuple[str, ...], top: int, output: str, **training: Any) -> None:
+    """List the likeliest paths from the start to an end.
+
+    \b
+    Examples:
+      markovtext paths example:tomato
+      markovtext paths example:humpty-dumpty --top 5
+    """
+    found = _load(sources, training).paths(top)
+    if output == "json":
+        click.echo(as_json([{"path": path, "probability": chance} for path, chance in found]))
+    else:
+        rows = ((number(chance), " ".join(map(visible, path))) for path, chance in found)
+        click.echo(table(["probability", "path"], rows, "><"))
+
+
+@click.command()
+@options.source
+@click.argument("observations", metavar="OBSERVATION...", nargs=-1)
+@click.option(
+    "--file",
+    type=click.Path(allow_dash=True),
+    metavar="FILE",
+    help="Read the observations from here, with white space between them. - is standard input.",
+)
+@click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: UTF-8]")
+@options.formats("table", "json")
+@options.quiet
+def decode(
+    source: str, observations: tuple[str, ...], file: str | None, encoding: str | None, output: str
+) -> None:
+    """Find the likeliest hidden states behind some observations.
+
+    SOURCE is a chain file with an [emissions] table.
+
+    \b
+    Example:
+      markovtext decode example:clothes t-shirt trousers jacket jacket
+    """
+    from markovtext.reading.files import open_text
+
+    if bool(observations) == (file is not None):
+        raise click.UsageError("give the observations either as arguments or with --file.")
+    chain = _load((source,), {"encoding": encoding})
+    if file is not None:
+        with open_text(file, encoding) as text:
+            observations = tuple(text.read().split())
+    elif len(observations) == 1 and chain.hidden and observations[0] not in chain.hidden.names:
+        observations = tuple(observations[0].split())
+    found = chain.decode(observations)
+    if output == "json":
+        click.echo(as_json(found._asdict()))
+        return
+    totals = [
+        ("this path, with the observations", _power_of_ten(found.log10)),
+        ("the observations, over all paths", _power_of_ten(found.log10_observations)),
+    ]
+    steps = table(["observation", "state"], zip(observations, found.states, strict=True), "<<")
+    click.echo(steps + "\n\n" + table([], totals, "<<"))
+
+
+def _load(sources: tuple[str, ...], training: dict[str, Any]) -> "Chain":
+    from markovtext.loading import load_for_matrix
+
+    return load_for_matrix(*sources, **training)
+
+
+def _shown(chain: "Chain", top: int | None, output: str) -> int | None:
+    """How many states to ask for. JSON is whole unless --top was typed."""
+    from markovtext.display.views import fitting
+
+    return top if output == "json" else fitting(chain, top)
+
+
+def _as_table(chain: "Chain", distribution: dict[str, float]) -> str:
+    from markovtext.display.views import note_omission
+
+    if len(distribution) < len(chain.columns):
+        note_omission(f"the {len(distribution):,} likeliest of {len(chain.columns):,} states")
+    rows = ((visible(state), number(chance)) for state, chance in distribution.items())
+    return table(["state", "probability"], rows, "<>")
+
+
+def _power_of_ten(log10: float) -> str:
+    return f"log10 {log10:.4f}" + f", probability {number(10**log10)}" * (log10 > -300)
+
+
+COMMANDS: list[click.Command] = [matrix, forecast, steady, paths, decode]
