@@ -106,7 +106,7 @@ def chosen(entries: list[Entry], name: str, budget: Budget, passed: PassedOver) 
         else:
             kept.append(entry)
     # Refuse a bomb on its own word, before any of it is unpacked.
-    budget.check(name, sum(entry.size for entry in kept if suffix_of(entry.path.name) == ".txt"))
+    budget.check(name, sum(entry.size for entry in kept))
     return kept
 
 

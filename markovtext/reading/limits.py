@@ -21,11 +21,15 @@ class Budget:
     stored: int = 0  # as they lie on the disk or come down the pipe
     unpacked: int = 0
 
+    @property
+    def suspicious(self) -> bool:
+        """Whether the source will be refused if it goes on expanding as it has."""
+        return self.unpacked > MOST_EXPANSION * self.stored
+
     def check(self, name: str, coming: int = 0) -> None:
-        """Refuse a source that is past a limit, or will be with `coming` more unpacked bytes."""
-        unpacked = self.unpacked + coming
-        check_size(name, unpacked)
-        if unpacked > FREE_EXPANSION_BYTES + MOST_EXPANSION * self.stored:
+        """Refuse a source that is past a limit, or would expand too far with `coming` bytes."""
+        check_size(name, self.unpacked)
+        if self.unpacked + coming > FREE_EXPANSION_BYTES + MOST_EXPANSION * self.stored:
             raise MarkovTextError(
                 f"{name} expands to more than {MOST_EXPANSION} times its size, past the limit "
                 "for compressed input. If it is real text, decompress it first."

@@ -49,7 +49,8 @@ def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[R
     in_book = True
     for number, (text, line, _) in enumerate(pieces):
         start = counted = 0
-        if number == 0 and (mark := _find(_START, text[:LONGEST_HEADER], 0)):
+        mark = _find(_START, text[:LONGEST_HEADER], 0) if number == 0 else None
+        if mark and not _find(_END, text[: mark.start()], 0):  # small print may follow a book
             header, start = True, mark.end()
         while start < len(text):
             mark = _find(_END if in_book else _START, text, start)

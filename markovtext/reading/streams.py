@@ -77,12 +77,14 @@ def unpacked(
 ) -> io.BufferedReader:
     """The file's content, decompressed if need be. A `prompt` read does not wait to be filled."""
 
-    def count_stored(size: int) -> None:
+    def count_stored(size: int) -> bool:
         budget.stored += 0 if in_zip else size  # a zip was counted whole when it was opened
+        return False
 
-    def count_unpacked(size: int) -> None:
+    def count_unpacked(size: int) -> bool:
         budget.unpacked += size
         budget.check(name)
+        return budget.suspicious  # unpacking a bomb to the limit is far quicker than parsing it
 
     stream = io.BufferedReader(_Meter(file, name, count_stored, prompt), HEAD_BYTES)
     head = stream.peek()
@@ -93,9 +95,13 @@ def unpacked(
 
 
 class _Meter(io.RawIOBase):
-    """Passes on the bytes of a file, and reports how many. Closing it leaves the file open."""
+    """Passes on the bytes of a file, and reports how many. Closing it leaves the file open.
 
-    def __init__(self, file: Binary, name: str, count: Callable[[int], None], prompt: bool) -> None:
+    For as long as `count` answers true, it reads ahead and holds the bytes back.
+    """
+
+    def __init__(self, file: Binary, name: str, count: Callable[[int], bool], prompt: bool) -> None:
+        self._held = bytearray()
         self._file, self._name, self._count, self._prompt = file, name, count, prompt
         self._ended = False  # a terminal reports its end only once
 
@@ -103,11 +109,17 @@ class _Meter(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if self._ended:
-            return 0
-        with read_errors(self._name):
-            data = (self._file.read1 if self._prompt else self._file.read)(len(buffer))
-        self._ended = not data if self._prompt else len(data) < len(buffer)
-        self._count(len(data))
-        buffer[: len(data)] = data
-        return len(data)
+        read_on = not self._held
+        while read_on and not self._ended:
+            with read_errors(self._name):
+                data = (self._file.read1 if self._prompt else self._file.read)(len(buffer))
+            self._ended = not data if self._prompt else len(data) < len(buffer)
+            read_on = self._count(len(data))
+            if not read_on and not self._held:  # the usual case, which needs no second copy
+                buffer[: len(data)] = data
+                return len(data)
+            self._held += data
+        size = min(len(buffer), len(self._held))
+        buffer[:size] = self._held[:size]
+        del self._held[:size]
+        return size

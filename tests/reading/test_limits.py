@@ -9,26 +9,33 @@ from markovtext.reading.options import ReadOptions
 from markovtext.reading.sources import read
 
 
-def test_a_bomb_is_refused_without_being_held(write):
-    bomb = write("bomb.gz", gzip.compress(b"tick tock\n" * limits.MIB) * 400)  # 4 GiB
+def test_a_bomb_is_refused_before_much_of_it_is_parsed(write):
+    bomb = write("bomb.gz", gzip.compress(b"tick tock\n" * limits.MIB) * 400)  # 4,000 MiB
+    parsed = 0
     tracemalloc.start()
     try:
         with pytest.raises(MarkovTextError, match="more than 100 times its size"):
             for document in read(bomb, ReadOptions()):
-                for _ in document.records:
-                    pass
-        assert tracemalloc.get_traced_memory()[1] < 16 * limits.MIB
+                for record in document.records:
+                    parsed += len(record.text)
+        assert parsed < 20 * limits.MIB
+        assert tracemalloc.get_traced_memory()[1] < 150 * limits.MIB
     finally:
         tracemalloc.stop()
+
+
+def test_a_small_file_may_expand_any_number_of_times(reading, write):
+    text = "tick tock\n" * limits.MIB
+    assert "".join(reading(write("a.gz", gzip.compress(text.encode()))).texts) == text
 
 
 def test_the_files_of_a_zip_share_one_allowance(reading, write, zipped, monkeypatch):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 500_000)
     part = "a" * 400_000
     assert reading(write("a.zip", zipped({"1": part}))).texts == [part]
-    for names in (["1", "2"], ["1.txt", "2.txt"]):
+    for content in (part, gzip.compress(part.encode())):
         with pytest.raises(MarkovTextError, match="times its size"):
-            reading(write("a.zip", zipped(dict.fromkeys(names, part))))
+            reading(write("a.zip", zipped({"1": content, "2": content})))
 
 
 def test_the_size_of_a_source(reading, write, pipe_in, monkeypatch):

@@ -26,8 +26,14 @@ def nltk_data(write, tmp_path, monkeypatch):
     for name, content in CORPORA.items():
         write(f"corpora/{name}", content).chmod(0o644)
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    forget_corpora()
     yield
-    for name in {name.partition("/")[0] for name in CORPORA}:
+    forget_corpora()
+
+
+def forget_corpora():
+    """NLTK keeps a corpus once it has found it, which would join these tests to others."""
+    for name in {"reuters", *(name.partition("/")[0] for name in CORPORA)}:
         getattr(nltk.corpus, name)._unload()
 
 

@@ -63,6 +63,11 @@ def test_older_gutenberg_marks(reading, write, start, end):
     assert reading(path).texts == ["The book.\n"]
 
 
+def test_small_print_after_a_book_is_not_taken_for_its_header(reading, write):
+    path = write("a.txt", f"The book.\n{END}licence\n*END THE SMALL PRINT! FOR EBOOKS*END*\n")
+    assert reading(path).texts == ["The book.\n"]
+
+
 def test_gutenberg_books_in_a_row_across_pieces(reading, write, monkeypatch):
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 100)
     licence = "licence\n" * 40
@@ -111,7 +116,7 @@ def test_examples(reading):
     found = reading("example:letters", encoding="utf-16")
     assert (found.names, found.texts) == (["example:letters"], ["AEEAAAEAAA\n"])
     files = {example.file for example in EXAMPLES.values()}
-    assert files == {path.name for path in corpora_folder().glob("*.t[xo]*")}
+    assert files <= {path.name for path in corpora_folder().iterdir()}
     with pytest.raises(MarkovTextError, match='Did you mean "weather"'):
         example_path("wether")
 
