@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markovtext.arrays import Floats, Ints
+from markovtext.arrays import Floats
 from markovtext.chains import hidden, scoring
 from markovtext.chains.excerpt import Excerpt, largest
 from markovtext.chains.forecasting import distribution_after
@@ -62,13 +62,10 @@ class Chain:
         vars(self).update(matrix=matrix, rows=rows, columns=rows, hidden=emitted)
 
     @classmethod
-    def of_text(
-        cls, matrix: Matrix, rows: States, columns: States, graph: Graph, nodes: Ints
-    ) -> Self:
-        """`nodes` gives the place of each state in `graph`. Users call `Model.matrix`."""
+    def of_text(cls, matrix: Matrix, rows: States, columns: States, graph: Graph) -> Self:
+        """From parts that need no checking. Users call `Model.matrix`."""
         chain = cls.__new__(cls)
-        vars(chain).update(matrix=matrix, rows=rows, columns=columns, hidden=None)
-        vars(chain).update(graph=graph, _nodes=nodes)
+        vars(chain).update(matrix=matrix, rows=rows, columns=columns, hidden=None, graph=graph)
         return chain
 
     @property
@@ -169,7 +166,7 @@ class Chain:
     def probability(self, path: str | Sequence[Name]) -> float:
         """That a walk starts with these tokens. With END last, that it is exactly these."""
         tokens = self.rows.tokens(path)
-        return math.prod(step_probabilities(self.graph, self.graph.start, tokens), start=1.0)
+        return math.prod(step_probabilities(self.graph, self.rows, tokens), start=1.0)
 
     def score(self, text: str | Sequence[str], fragment: bool = False) -> Score:
         """Of a whole path, with its end if the chain has ends. A fragment's first state is given.
@@ -180,9 +177,7 @@ class Chain:
         if self.hidden:
             initial = self.long_run.shares if fragment else self.matrix.initial
             return scoring.of_observations(self.matrix, self.hidden, initial, text, ended)
-        return scoring.of_path(
-            self.graph, self.rows, self._nodes if fragment else None, text, ended
-        )
+        return scoring.of_path(self.graph, self.rows, text, fragment, ended)
 
     def paths(self, top: int = 10) -> list[tuple[list[str], float]]:
         """The likeliest walks from the start to an end, each with its probability."""
@@ -240,10 +235,6 @@ class Chain:
         from markovtext.display.notebook import chain_html
 
         return chain_html(self)
-
-    @cached_property
-    def _nodes(self) -> Ints:
-        return np.arange(self.matrix.size)
 
     def _named(self, shares: Floats, top: int | None) -> dict[str, float]:
         if top is None:

@@ -17,7 +17,7 @@ def chain_of(counts: Counts, vocabulary: Vocabulary, order: int) -> Chain:
     """A state is a run of `order` tokens, or a whole sequence that is shorter than that."""
     graph, trie = Graph.of_counts(counts, order), counts.trie
     rows, runs = _states(counts, order)
-    states = columns = States(vocabulary, runs)
+    states = columns = States(vocabulary, runs, rows)
     state_in = np.zeros(trie.levels[order + 2], np.int32)  # by row of the trie
     state_in[rows] = np.arange(len(rows))
 
@@ -39,11 +39,11 @@ def chain_of(counts: Counts, vocabulary: Vocabulary, order: int) -> Chain:
         initial = ends * short
         initial[state_in[trie.suffixes[opening]]] = graph.weights_of(opening)
     else:  # one row, with a column for each token
-        columns = States(vocabulary, trie.tokens[edges][:, None])
+        columns = States(vocabulary, trie.tokens[edges][:, None], edges)
         targets, initial = np.arange(len(edges), dtype=np.int32), ends
     starts = offsets_of(np.bincount(sources, minlength=len(rows)))
     matrix = Matrix(starts, targets, weights, ends, initial)
-    return Chain.of_text(matrix, states, columns, graph, rows)
+    return Chain.of_text(matrix, states, columns, graph)
 
 
 def _states(counts: Counts, order: int) -> tuple[Ints, Ints]:

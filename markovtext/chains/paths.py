@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from markovtext.chains.states import States
 from markovtext.remix.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -30,14 +31,19 @@ class _Trail(NamedTuple):
     probability: float
 
 
-def step_probabilities(graph: Graph, state: int | None, tokens: list[int]) -> Iterator[float]:
-    """Of each token in turn, from `state`. All are 0 once the path has left the graph."""
+def step_probabilities(
+    graph: Graph, states: States, tokens: list[int], fragment: bool = False
+) -> Iterator[float]:
+    """Of each token, given those before it. A fragment's first state is given, and has none."""
     ways_from = _ways(graph)
-    by_token = cache(lambda state: {way.token: way for way in ways_from(state)})
-    for token in tokens:
-        way = None if state is None else by_token(state).get(token)
+    by_token = cache(lambda node: {way.token: way for way in ways_from(node)})
+    node = None if fragment else graph.start
+    for place in range(states.order if fragment else 0, len(tokens)):
+        if node is None:  # after an impossible step, the next may be possible again
+            node = states.node(tokens[max(0, place - states.order) : place])
+        way = None if node is None else by_token(node).get(tokens[place])
         yield way.probability if way else 0.0
-        state = way.target if way and token != BOUNDARY_ID else None
+        node = way.target if way and way.token != BOUNDARY_ID else None
 
 
 def likeliest_paths(graph: Graph, top: int) -> list[tuple[list[int], float]]:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext.arrays import Floats
 from markovtext.chains.hidden import Emissions, forward, logarithm
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.paths import step_probabilities
@@ -18,17 +18,11 @@ from markovtext.tokens.spelling import BOUNDARY_ID, END
 Text = str | Sequence[str]
 
 
-def of_path(graph: Graph, states: States, nodes: Ints | None, text: Text, ended: bool) -> Score:
-    """With `nodes`, the place of each state in the graph, the path starts in its first state."""
+def of_path(graph: Graph, states: States, text: Text, fragment: bool, ended: bool) -> Score:
     tokens = states.tokens(text, excerpt=False)
     if ended and tokens[-1:] != [BOUNDARY_ID]:
         tokens.append(BOUNDARY_ID)
-    start: int | None = graph.start
-    given = 0 if nodes is None else states.order
-    if nodes is not None:
-        first = states.number(tokens[:given])
-        start = None if first is None else int(nodes[first])
-    steps = step_probabilities(graph, start, tokens[given:])
+    steps = step_probabilities(graph, states, tokens, fragment)
     log10s = [math.log10(step) if step else -math.inf for step in steps]
     return _score(text, states.labels(np.array(tokens, np.int32)), log10s, states.order)
 

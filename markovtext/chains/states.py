@@ -38,6 +38,7 @@ class States:
 
     vocabulary: Vocabulary
     runs: Ints  # (states, order), sorted; boundaries fill out a sequence shorter than the order
+    nodes: Ints  # (states,), the number of each in the chain's Graph
     written: tuple[str, ...] | None = None  # the exact names, in a chain that was written by hand
 
     def __len__(self) -> int:
@@ -127,6 +128,12 @@ class States:
         run = tokens + [BOUNDARY_ID] * (self.order - len(tokens))
         place = bisect_left(range(len(self)), run, key=lambda state: self.runs[state].tolist())
         return place if place < len(self) and self.runs[place].tolist() == run else None
+
+    def node(self, tokens: list[int]) -> int | None:
+        """Where in the graph a walk stands after these tokens, if they are a full state."""
+        full = len(tokens) == self.order and BOUNDARY_ID not in tokens
+        state = self.number(tokens) if full else None
+        return None if state is None else int(self.nodes[state])
 
     @cached_property
     def _written_ids(self) -> dict[str, int]:

@@ -93,14 +93,15 @@ def _named(names: list[str]) -> States:
                 f'the states "{by_spelling[spelling]}" and "{name}" read the same. Rename one.'
             )
         by_spelling[spelling] = name
-    tokens = np.arange(len(names), dtype=np.int32) + len(RESERVED)
-    return States(Vocabulary.of(list(by_spelling), tokenizer), tokens[:, None], tuple(names))
+    vocabulary, numbers = Vocabulary.of([*by_spelling], tokenizer), np.arange(len(names))
+    return States(vocabulary, numbers[:, None] + len(RESERVED), numbers, tuple(names))
 
 
 def _initial(initial: Any, names: list[str]) -> Floats:
     if initial is None:
         return np.full(len(names), 1 / len(names))
-    if isinstance(initial, list | tuple | np.ndarray) and np.shape(initial) == (len(names),):
+    initial = initial.tolist() if isinstance(initial, np.ndarray) else initial
+    if isinstance(initial, list | tuple) and len(initial) == len(names):
         initial = dict(zip(names, initial, strict=True))
     if not isinstance(initial, Mapping) or not initial:
         raise MarkovTextError(

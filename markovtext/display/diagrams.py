@@ -43,12 +43,12 @@ def matrix_dot(
 ) -> str:
     nodes, arrows, caption = _diagram(chain, counts, boundaries, top)
     lines = [
-        "rankdir=LR",
+        "rankdir=LR; ranksep=0.25",
         'node [fontname="Helvetica", style=filled, fillcolor="#e8f0fa"]',
         'edge [fontname="Helvetica", fontsize=11]',
     ]
     if caption:
-        lines.append(f"label={_for_dot(caption)}")
+        lines.append(f'label={_for_dot(caption)}; fontname="Helvetica"')
     for node, (name, kind) in nodes.items():
         lines.append(f"{node} [label={_for_dot(name)}{_DOT_STYLES[kind]}]")
     for source, target, value, emits in arrows:
@@ -114,8 +114,8 @@ def _diagram(chain: Chain, counts: bool, boundaries: bool, top: int | None) -> _
         heaviest = largest(np.array([arrow.value for arrow in arrows]), MOST_ARROWS)
         arrows = [arrows[place] for place in sorted(heaviest)]
     for source, target, _, emits in arrows:
-        if source == "start":
-            nodes[source] = ("start", "boundary")
+        if source == "start":  # first, so that the layout runs from it
+            nodes = {source: ("start", "boundary"), **nodes}
         elif target == "finish":
             nodes[target] = ("end", "boundary")
         elif emits and chain.hidden:
