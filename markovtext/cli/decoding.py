@@ -1,5 +1,225 @@
-"""Commands."""
+"""The commands that apply Bayes' rule: choose, hear and classify."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from markovtext.bayes import tables
+from markovtext.cli import options
+from markovtext.errors import UsageError, plural
+
+if TYPE_CHECKING:
+    from markovtext.bayes.classifier import Classifier
+    from markovtext.bayes.readings import Reading
+
+
+def _reading_options(command: options.Command) -> options.Command:
+    shared = [
+        options.top("readings"),
+        click.option("--fragment", is_flag=True, help="The text need not start a sequence."),
+        click.option("--whole", is_flag=True, help="The text is a whole sequence, end included."),
+        click.option("--explain", is_flag=True, help="Show prior, likelihood and their product."),
+        options.smoothing(),
+        options.training,
+        options.formats("table", "json"),
+        options.quiet,
+    ]
+    for option in reversed(shared):
+        command = option(command)
+    return command
+
+
+@click.command()
+@options.source
+@click.argument("pattern")
+@_reading_options
+def choose(
+    source: str,
+    pattern: str,
+    top: int,
+    fragment: bool,
+    whole: bool,
+    explain: bool,
+    smoothing: str | None,
+    k: float | None,
+    output: str,
+    **training: Any,
+) -> None:
+    """Rank the ways to fill the slots of a PATTERN.
+
+    A slot is {one|another|}. An option may be several words or none, and may end in :P, the
+    likelihood of the evidence if it is the right one. Write \\{ \\} \\| \\: and \\\\ for those
+    characters themselves.
+
+    \b
+    Examples:
+      markovtext choose example:small-talk "I {need|new} a {ride|tide}"
+      markovtext choose example:small-talk "I {new:.36|neat:.52|need:.11|knee:1}" --explain
+    """
+    from markovtext.bayes import choosing
+    from markovtext.bayes.patterns import parse
+    from markovtext.bayes.search import check_request
+    from markovtext.loading import load_model
+
+    check_request(top, fragment, whole)
+    parse(pattern)  # a slip of typing should not wait for the training
+    scorer = load_model(source, **training).scorer(smoothing=smoothing, k=k)
+    _show(choosing.choose(scorer, pattern, top, fragment, whole), explain, output)
+
+
+@click.command()
+@options.source
+@click.argument("phones", nargs=-1, required=True, metavar="PHONES")
+@click.option(
+    "--lexicon",
+    type=click.Path(),
+    metavar="FILE",
+    help="A CMUdict file.  [default: NLTK's cmudict, or else a small bundled one]",
+)
+@click.option(
+    "--rules",
+    type=click.Path(),
+    metavar="FILE",
+    help="Rules of pronunciation, in TOML.  [default: bundled, with illustrative probabilities]",
+)
+@_reading_options
+def hear(
+    source: str,
+    phones: tuple[str, ...],
+    lexicon: str | None,
+    rules: str | None,
+    top: int,
+    fragment: bool,
+    whole: bool,
+    explain: bool,
+    smoothing: str | None,
+    k: float | None,
+    output: str,
+    **training: Any,
+) -> None:
+    """Rank the words that some PHONES may be.
+
+    The phones are ARPAbet, in any case, with or without stress marks. Nothing marks where one word
+    ends.
+
+    \b
+    Examples:
+      markovtext hear example:small-talk "AY N IY"
+      markovtext hear example:small-talk "K IH S DH IH S G AY" --fragment --explain
+    """
+    from markovtext.bayes import hearing
+    from markovtext.bayes.phones import parse_phones
+    from markovtext.bayes.search import check_request
+    from markovtext.loading import load_model
+
+    typed = " ".join(phones)
+    check_request(top, fragment, whole)
+    parse_phones(typed)  # a slip of typing should not wait for the training
+    scorer = load_model(source, **training).scorer(smoothing=smoothing, k=k)
+    readings = hearing.hear(scorer, typed, lexicon, rules, top, fragment, whole, once=True)
+    _show(readings, explain, output)
+
+
+@click.command()
+@click.argument("texts", nargs=-1, metavar="[TEXT]...")
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    required=True,
+    metavar="NAME=SOURCE",
+    help="A label and its text. Give two or more; a name may repeat, for more text.",
+)
+@click.option(
+    "--prior",
+    "priors",
+    multiple=True,
+    metavar="NAME=P",
+    help="A label's probability before the text is seen. The others share what is left.",
+)
+@click.option("--file", type=click.Path(), metavar="FILE", help="Classify each line; - is stdin.")
+@options.smoothing()
+@options.training
+@options.formats("table", "json")
+@options.quiet
+def classify(
+    texts: tuple[str, ...],
+    labels: tuple[str, ...],
+    priors: tuple[str, ...],
+    file: str | None,
+    smoothing: str | None,
+    k: float | None,
+    output: str,
+    **training: Any,
+) -> None:
+    """Say which label each TEXT comes from.
+
+    With --order 0 --smoothing add-k this is multinomial naive Bayes. With --unit char it tells
+    languages apart.
+
+    \b
+    Examples:
+      markovtext classify --label a=example:humpty-dumpty --label b=example:small-talk "a wall"
+      markovtext classify --label en=english.txt --label de=german.txt --unit char --file lines.txt
+    """
+    from markovtext.bayes.classifier import Classifier
+    from markovtext.loading import load_model
+    from markovtext.reading.files import line_batches
+
+    if not texts and file is None:
+        raise UsageError("there is nothing to classify. Give a TEXT, or --file FILE.")
+    sources: dict[str, list[str]] = {}
+    for name, source in _pairs("--label", labels, "NAME=SOURCE, as in austen=emma.txt"):
+        sources.setdefault(name, []).append(source)
+    given, order = _priors(priors), training.pop("order")
+    models = {name: load_model(*own, **training) for name, own in sources.items()}
+    classifier = Classifier(models, priors=given, order=order, smoothing=smoothing, k=k)
+    lines = line_batches(file, training["encoding"]) if file is not None else []
+    _show_labels(classifier, chain([texts], lines), output)
+
+
+def _show(readings: Sequence["Reading"], explain: bool, output: str) -> None:
+    render = tables.readings_json if output == "json" else tables.readings_table
+    click.echo(render(readings, explain))
+
+
+def _show_labels(classifier: "Classifier", batches: Iterable[Sequence[str]], output: str) -> None:
+    table, unlabelled = tables.LabelTable(classifier.labels), 0
+    render, lines = (tables.label_json, []) if output == "json" else (table.row, [table.header])
+    for texts in filter(None, batches):
+        rows = classifier.probabilities(texts).tolist()
+        unlabelled += sum(math.isnan(row[0]) for row in rows)
+        click.echo("\n".join([*lines, *map(render, texts, map(classifier.ranked, rows))]))
+        lines = []
+    if unlabelled:
+        logging.getLogger("markovtext").info(
+            "every label gives probability 0 to %s. Use a --smoothing other than none.",
+            plural(unlabelled, "text"),
+        )
+
+
+def _pairs(option: str, typed: Iterable[str], form: str) -> list[tuple[str, str]]:
+    pairs = [pair.partition("=")[::2] for pair in typed]
+    for pair, whole in zip(pairs, typed, strict=True):
+        if not all(pair):
+            raise UsageError(f"{option} takes {form}; not {whole!r}.")
+    return pairs
+
+
+def _priors(typed: Iterable[str]) -> dict[str, float]:
+    priors, form = {}, "NAME=P, as in austen=0.8"
+    for name, value in _pairs("--prior", typed, form):
+        if name in priors:
+            raise UsageError(f'--prior names "{name}" twice. Keep one.')
+        try:
+            priors[name] = float(value)
+        except ValueError:
+            raise UsageError(f"--prior takes {form}; {value!r} is not a number.") from None
+    return priors
+
+
+COMMANDS: list[click.Command] = [choose, hear, classify]
