@@ -103,10 +103,11 @@ def hearing_speed() -> Iterator[Row]:
         lambda: [peer.score(lines[0]) for _ in lines],
     )
     ours, varied, repeated = ours / len(sounds), varied / len(lines), repeated / len(lines)
+    calls, against = ours / varied, f"KenLM's `score` on 20-word sentences: {seconds(varied)}"
+    yield Row(work, seconds(ours), against, f"{calls:,.0f} calls", "2,000 calls", calls <= 2000)
     # KenLM is much faster when all that it looks up is in the processor's cache.
-    for what, theirs in (("20-word sentences", varied), ("one of them, repeated", repeated)):
-        calls, against = ours / theirs, f"KenLM's `score` on {what}: {seconds(theirs)}"
-        yield Row(work, seconds(ours), against, f"{calls:,.0f} calls", "2,000 calls", calls <= 2000)
+    against = f"KenLM's `score` on one sentence, over and over: {seconds(repeated)}"
+    yield Row("The same", seconds(ours), against, f"{ours / repeated:,.0f} calls")
 
 
 def authors() -> Iterator[Row]:

@@ -8,12 +8,15 @@ ways of choosing one text give the same segments.
 import re
 from typing import NamedTuple
 
+from markovtext.tokens.brackets import OPENING_QUOTES, STRAIGHT_QUOTES
 from markovtext.tokens.cleaning import clean
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.words import graphemes, is_unspaced
 
 # After one of these, how a chunk is cut can depend on characters that are far apart.
 _FAR_REACHING = frozenset("'‘`@#")
+_QUOTES = OPENING_QUOTES | STRAIGHT_QUOTES | {"’", "»"}
+_INNER_STOP = re.compile(r"\.[^\s\d.]")
 
 
 class Segment(NamedTuple):
@@ -23,14 +26,19 @@ class Segment(NamedTuple):
 
 
 class Segmenter:
-    def __init__(self, tokenizer: Tokenizer, characters: str) -> None:
-        """`characters` holds every character that the text may have."""
+    def __init__(self, tokenizer: Tokenizer, pattern: str) -> None:
         self._tokenizer = tokenizer
         self._spaces = re.compile(r"\s+", re.ASCII if tokenizer.verbatim else 0)
-        unspaced = sorted(filter(is_unspaced, set(characters)))
-        self._cuts_chunks = tokenizer.unit == "char" or bool(
-            unspaced and tokenizer.name == "default"
-        )
+        unspaced = sorted(filter(is_unspaced, set(pattern)))
+        # The letters that always start a token. But which way a quote faces depends on the words
+        # round it, and letters between stops may be one abbreviation.
+        self._starters: set[str] = set()
+        if tokenizer.unit == "char" and _QUOTES.isdisjoint(pattern):
+            self._starters = set(filter(str.isalnum, pattern))
+        elif tokenizer.unit == "char" or tokenizer.name == "default":
+            self._starters = (
+                set() if _INNER_STOP.search(pattern) else set(filter(str.isalnum, unspaced))
+            )
         # All that tokens can depend on beyond a space: the end, or which kind of script is next.
         self._sequels = ["", "a", *unspaced[:1]]
         self._known: dict[tuple[str, str], tuple[str, ...]] = {}
@@ -58,9 +66,7 @@ class Segmenter:
         """Whether a token starts here whatever follows. Text without spaces needs such cuts."""
         letter = text[place]
         return (
-            self._cuts_chunks
-            and letter.isalnum()
-            and (self._tokenizer.unit == "char" or is_unspaced(letter))
+            letter in self._starters
             and _FAR_REACHING.isdisjoint(text[start:place])
             and graphemes(text[start : place + 1])[-1] == letter
         )

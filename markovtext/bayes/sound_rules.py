@@ -1,5 +1,6 @@
 """Rules of pronunciation, read from TOML. The bundled file explains the format."""
 
+import logging
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -71,6 +72,8 @@ def _read(path: StrPath) -> Rules:
         raise MarkovTextError(
             f'{name}: "{found:.40}" is not a list of rules. Start each rule with the line [[rule]].'
         )
+    if not rules:
+        logging.getLogger("markovtext").info("%s has no rules, so no sound is changed.", name)
     changes: list[Change] = []
     for number, rule in enumerate(rules, 1):
         try:

@@ -175,6 +175,8 @@ def classify(
     sources: dict[str, list[str]] = {}
     for name, source in _pairs("--label", labels, "NAME=SOURCE, as in austen=emma.txt"):
         sources.setdefault(name, []).append(source)
+    if [file, *chain(*sources.values())].count("-") > 1:
+        raise UsageError("standard input can be read only once. Name a file for the others.")
     given, order = _priors(priors), training.pop("order")
     models = {name: load_model(*own, **training) for name, own in sources.items()}
     classifier = Classifier(models, priors=given, order=order, smoothing=smoothing, k=k)

@@ -82,6 +82,11 @@ def test_slots_that_touch_are_scored_as_typed(check, options, slots, top, ends):
     check(trained(**options), slots, top, ends)
 
 
+@pytest.mark.parametrize(("text", "unit"), [("ปีพ.ศ.", "word"), ('Mr."a', "char")])
+def test_tokens_that_depend_on_distant_characters(check, text, unit):
+    check(trained(unit=unit), [[(character, 1), ("", 1)] for character in text], None, "whole")
+
+
 @settings(max_examples=30)
 @given(slots=patterns(["a ", "a ", "b "]), ends=all_ends, effort=st.sampled_from([1, 2, 12]))
 def test_sober_hopes_lose_no_reading(check, slots, ends, effort):

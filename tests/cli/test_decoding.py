@@ -118,6 +118,7 @@ def test_a_line_that_no_label_allows_does_not_stop_the_rest(run):
         ([*LABELS, "--label", "wine.txt", "text"], 2, "NAME=SOURCE"),
         ([*LABELS, "--prior", "tea=half", "text"], 2, "not a number"),
         ([*LABELS, "--prior", "tea=.1", "--prior", "tea=.2", "text"], 2, "twice"),
+        ([*LABELS, "--label", "wine=-", "--file", "-"], 2, "only once"),
         ([*LABELS, "--file", "missing.txt"], 1, "does not exist"),
     ],
 )
