@@ -33,7 +33,8 @@ def distribution_after(long_run: LongRun, shares: Floats, steps: int) -> Floats:
     step_work = len(matrix.targets) + 4 * matrix.size + _STEP_OVERHEAD
     squaring_work = steps.bit_length() * matrix.size**3 // _DENSE_GAIN
     affordable = max(1_000, MOST_WORK // step_work)
-    if matrix.size <= MOST_SOLVED and squaring_work < min(steps * step_work, MOST_WORK // 3):
+    can_square = matrix.size <= MOST_SOLVED and squaring_work <= 3 * MOST_WORK
+    if can_square and squaring_work < min(steps * step_work, MOST_WORK // 3):
         return _by_squaring(matrix, shares, steps)
     # No step takes a distribution further from a steady state, so one that has reached it stays.
     steady = long_run.shares if matrix.counted or steps > affordable else None
@@ -41,7 +42,7 @@ def distribution_after(long_run: LongRun, shares: Floats, steps: int) -> Floats:
     for step, now in enumerate(tracked(walk, "Forecasting", "steps")):
         if step == steps or (steady is not None and np.abs(now - steady).sum() < _SETTLED):
             return now
-    if matrix.size <= MOST_SOLVED:
+    if can_square:
         return _by_squaring(matrix, now, steps - affordable)
     raise MarkovTextError(
         f"this chain has {matrix.size:,} states and has not settled after {affordable:,} steps, "

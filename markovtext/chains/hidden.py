@@ -78,10 +78,12 @@ def forward(initial: Floats, moves: Floats, emissions: Floats, seen: Ints) -> Fl
         peak = logs.max(axis=0, initial=-1e300)
         shifted = logs - peak
         # A state that is too unlikely for a float may be the only one to explain what comes next.
-        if shifted.min(where=shifted > -np.inf, initial=0) < least:
+        if shifted.min() < least and ((shifted < least) & (shifted > -np.inf)).any():
             exact: Floats = np.logaddexp.reduce(logs[:, None] + log_moves[:, :, None])
             return exact
-        sums: Floats = np.log(moves.T @ np.exp(shifted)) + peak
+        sums: Floats = moves.T @ np.exp(shifted, out=shifted)
+        np.log(sums, out=sums)
+        sums += peak
         return sums
 
     with np.errstate(divide="ignore"):
@@ -98,14 +100,14 @@ def viterbi(initial: Floats, moves: Floats, emissions: Floats, seen: Ints) -> tu
 
     trellis = _trellis(logarithm(initial), logarithm(emissions), seen, best, np.maximum)
     size = len(initial)
-    before = np.zeros(trellis.shape, np.int16)  # the best state at each time, given the next
+    before = np.zeros((len(seen), size), np.int16)  # the best state at each time, given the next
     stretch = max(1, 2**16 // size**2)
     for time in range(0, len(seen), stretch):
         part = slice(time, time + stretch)
-        before[:, part] = (trellis[:, None, part] + arrivals).argmax(axis=0)
-    state, pointers = int(trellis[:, -1].argmax()), before.data
+        before[part] = (trellis.T[part, None, :] + arrivals.T).argmax(axis=2)
+    state, pointers = int(trellis[:, -1].argmax()), before.ravel().data
     path = [state]
-    path += [state := pointers[state, time] for time in reversed(range(len(seen) - 1))]
+    path += [state := pointers[row + state] for row in reversed(range(0, before.size - size, size))]
     return np.array(path[::-1]), float(trellis[:, -1].max())
 
 

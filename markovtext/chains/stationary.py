@@ -20,19 +20,18 @@ if TYPE_CHECKING:
 _SMALL = 1_500  # states; up to here the dense solver takes about a tenth of a second
 _PANEL = 48  # states that are taken out between two matrix products
 _SETTLED = 1e-14  # the change in a step, summed over the states, that is only rounding
-_FAINT = 1e-7  # the flow along a less likely edge might be mistaken for that rounding
+_AGREED = 1e-10  # likewise, the difference between two answers
 
 
 def stationary(moves: "Sparse") -> Floats:
     """Small chains are solved exactly. Large ones are iterated, or reduced if they mix slowly."""
-    size = moves.shape[0]
+    size, affordable = moves.shape[0], 100 + MOST_WORK // (moves.nnz + 5 * moves.shape[0])
     if size <= _SMALL or (size <= MOST_SOLVED and moves.nnz > size**2 / 10):
         shares = _solved(moves.toarray())
     else:
-        faint = moves.data.min() < _FAINT
-        found = None if faint else _iterated(moves, 500)
+        found = _iterated(moves, min(500, affordable))
         found = _reduced(moves) if found is None else found
-        found = _iterated(moves, MOST_WORK // moves.nnz, faint) if found is None else found
+        found = _iterated(moves, affordable) if found is None else found
         if found is None:
             raise MarkovTextError(
                 f"this chain of {size:,} states mixes too slowly, and is too tangled, for its "
@@ -69,25 +68,26 @@ def _solved(moves: Floats) -> Floats:
     return shares
 
 
-def _iterated(moves: "Sparse", steps: int, twice: bool = False) -> Floats | None:
+def _iterated(moves: "Sparse", steps: int) -> Floats | None:
     """Power iteration. Standing still a quarter of the time stops a periodic chain from cycling.
 
-    With `twice`, a run from another start must agree, as it will not if the chain nearly splits.
+    A chain whose parts are barely connected seems to settle, but at a different place from each
+    start. So two starts must agree.
     """
     size, onward = moves.shape[0], moves.T
     answers = []
-    for shares in [np.ones(size), np.random.default_rng(0).random(size) ** 8][: 1 + twice]:
+    for shares in (np.ones(size), np.random.default_rng(0).random(size) ** 8):
         shares /= shares.sum()
         for _ in range(steps):
             moved = onward @ shares
-            change = abs(moved / moved.sum() - shares).sum()
-            shares = 0.25 * shares + 0.75 * moved / moved.sum()
-            if change < _SETTLED:
+            change = moved / moved.sum() - shares
+            shares += 0.75 * change
+            if abs(change).sum() < _SETTLED:
                 break
         else:
             return None
         answers.append(shares)
-    return answers[0] if abs(answers[0] - answers[-1]).sum() < 1e-9 else None
+    return answers[0] if abs(answers[0] - answers[1]).sum() < _AGREED else None
 
 
 def _reduced(moves: "Sparse") -> Floats | None:

@@ -72,7 +72,7 @@ def test_a_large_text_goes_step_by_step_and_settles():
 
 
 def test_a_large_chain_that_never_settles_has_a_limit(monkeypatch):
-    monkeypatch.setattr(forecasting, "MOST_WORK", 10**6)
+    monkeypatch.setattr(forecasting, "MOST_WORK", 10**7)
     assert ring(range(200)).forecast(0, 10**9 + 7)["7"] == 1
     monkeypatch.setattr(forecasting, "MOST_SOLVED", 100)
     assert ring(range(200)).forecast(0, 607)["7"] == 1

@@ -112,13 +112,23 @@ def barely_joined(size, link):
     return weights
 
 
+def joined_by_a_funnel(size):
+    """No single step is unlikely, yet a walk crosses once in 1e20 tries."""
+    funnel = 0.1 ** np.array([*range(20), *range(20, -1, -1)])
+    weights = sparse.block_diag(
+        [tangle(size), sparse.eye_array(40) * 0, 3 * tangle(size, 1)], "lil"
+    )
+    weights[np.arange(size - 1, size + 40), np.arange(size, size + 41)] = funnel
+    return weights
+
+
 @pytest.mark.parametrize(
     "weights",
     [
         tangle(3000),
         sparse.diags_array(np.random.default_rng(0).random(4999) + 0.1, offsets=1),
         barely_joined(20, 1e-18),
-        barely_joined(800, 1e-18),
+        joined_by_a_funnel(800),
     ],
     ids=["mixing fast", "a long line", "barely joined", "large and barely joined"],
 )
