@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 
@@ -33,6 +33,10 @@ class Score:
     def tokens(self) -> list[TokenScore]:
         """Each token's share, with the end last unless the text was a fragment."""
         return self._explain()
+
+    def __reduce__(self) -> tuple[type["Score"], tuple[object, ...]]:
+        """Without the model's vocabulary, which `_explain` holds."""
+        return Score, (self.text, self.log10, self.perplexity, partial(list, self.tokens))
 
     def _repr_html_(self) -> str:
         from markovtext.display.notebook import score_html

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from markovtext.arrays import Ints, in_threads, offsets_of
+from markovtext.arrays import Ints, in_threads
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 ROOT = 0  # the row of the empty n-gram. A token alone is in row ROOT + 1 + its id.
@@ -74,31 +74,31 @@ class Trie:
 
     @cached_property
     def buckets(self) -> Ints:
-        """(rows + 1,), the first row in each bucket.
+        """(rows + 1,); bucket b starts at row b + buckets[b].
 
         A row with k children has k buckets, numbered as those children are, which share out the
         range of `scrambled` evenly. That makes a hash table that needs no order of its own.
         """
-        buckets = np.full(self.levels[-1] + 1, self.levels[-1], np.int32)
+        shifts = np.zeros(self.levels[-1] + 1, np.int32)
 
         def fill(parents: slice) -> None:
             starts = self.starts[parents.start : parents.stop + 1]
             first, end, sizes = starts[0], starts[-1], np.diff(starts)
-            own = _bucket(starts[:-1].repeat(sizes), sizes.repeat(sizes), self.tokens[first:end])
-            buckets[first:end] = (
-                first + offsets_of(np.bincount(own - first, None, end - first))[:-1]
-            )
+            own = _bucket((starts[:-1] - first).repeat(sizes), sizes.repeat(sizes), self.tokens[first:end])
+            surplus = np.bincount(own, minlength=end - first)[:-1] - 1
+            np.cumsum(surplus, dtype=np.int32, out=shifts[first + 1 : end])
 
         in_threads(fill, [part for n in range(1, self.order + 1) for part in self.blocks(n)])
-        return buckets
+        # Tokens spread so evenly that a bucket is never far from its own number.
+        return shifts.astype(np.int16) if max(shifts.max(), -shifts.min()) < 2**15 else shifts
 
     def children(self, rows: Ints, tokens: Ints) -> Ints:
         """The row of each n-gram with its token appended, or MISSING. None of them is the ROOT."""
         rows = rows.astype(np.intp, copy=False)
         starts, stops = self.starts.take(rows), self.starts[1:].take(rows)
         bucket = _bucket(starts, stops - starts, tokens)
-        found: Ints = self.buckets.take(bucket)
-        ends = np.minimum(self.buckets[1:].take(bucket, mode="clip"), stops)
+        found: Ints = bucket + self.buckets.take(bucket)
+        ends = np.minimum(bucket + 1 + self.buckets[1:].take(bucket, mode="clip"), stops)
         probing = ((self.tokens.take(found, mode="clip") != tokens) & (found < ends)).nonzero()[0]
         while len(probing):
             found[probing] = tried = found.take(probing) + 1

@@ -17,8 +17,8 @@ from markovtext.arrays import Ints, in_threads
 
 _TYPES = {
     "U8": "u1",
+    "I16": "<i2",
     "I32": "<i4",
-    "U32": "<u4",
     "I64": "<i8",
     "U64": "<u8",
     "F32": "<f4",

@@ -1,0 +1,125 @@
+"""Training and remixing, beside markovify at its best: state size 2, all text kept, compiled."""
+
+import random
+import statistics
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import markovify
+
+import markovtext
+from benchmarks import texts
+from benchmarks.measure import (
+    MARKOVTEXT,
+    Row,
+    best,
+    best_of_turns,
+    best_processes,
+    megabytes,
+    process,
+    race,
+    timed,
+)
+
+MARKOVIFY_SCRIPT = """
+import sys, markovify
+model = markovify.Text(open(sys.argv[1], encoding="utf-8").read(), well_formed=False)
+print(model.make_sentence(tries=100))
+"""
+MARKOVIFY_TRAINING = """
+import sys, time, markovify
+start = time.perf_counter()
+text = open(sys.argv[1], encoding="utf-8").read()
+markovify.Text(text, well_formed=False).compile(inplace=True)
+print(time.perf_counter() - start)
+"""
+OUR_TRAINING = """
+import sys, time
+from markovtext import load
+start = time.perf_counter()
+load(sys.argv[1], order=2).remix(seed=0, raw=True)
+print(time.perf_counter() - start)
+"""
+
+
+@cache
+def peer(path: Path, by_lines: bool = False) -> markovify.Text:
+    kind = markovify.NewlineText if by_lines else markovify.Text
+    return kind(path.read_text("utf-8"), well_formed=False).compile(inplace=True)
+
+
+@cache
+def ours(path: Path, split: str = "auto") -> markovtext.Model:
+    return markovtext.load(path, order=2, split=split)
+
+
+def checked_sentence(path: Path, calls: int) -> float:
+    """The mean seconds of markovify's `make_sentence()`, with its copy check."""
+    model = peer(path)
+    random.seed(0)
+    return timed(lambda: [model.make_sentence() for _ in range(calls)]) / calls
+
+
+def rows() -> Iterator[Row]:
+    book, gutenberg = texts.book(), texts.gutenberg()
+    yield from _training(gutenberg)
+
+    brown = texts.brown()[0]
+    model, theirs = ours(brown, "lines"), peer(brown, by_lines=True)
+    mine, others = best_of_turns(
+        lambda: model.remixes(20_000, raw=True, seed=1),
+        lambda: [theirs.make_sentence(test_output=False) for _ in range(20_000)],
+        repeats=3,
+    )
+    yield race("20,000 raw remixes of brown, as strings", mine, "markovify", others, 15)
+
+    mine = best(lambda: ours(gutenberg).remixes(2_000, seed=1))
+    others = 2_000 * checked_sentence(gutenberg, 100)
+    work = "2,000 remixes of gutenberg, default rules (markovify's from its rate over 100)"
+    yield race(work, mine, "markovify", others, 500)
+
+    unit = checked_sentence(book, 500)
+    on_book, on_gutenberg = (_one_call(ours(path)) for path in (book, gutenberg))
+    yield race("One `model.remix()` on the book, default rules", on_book, "markovify", unit, 2)
+    yield race("The same on gutenberg", on_gutenberg, "markovify on the book", unit, 2)
+    raw = best(lambda: [ours(book).remix(raw=True) for _ in range(500)]) / 500
+    unchecked = best(lambda: [peer(book).make_sentence(test_output=False) for _ in range(500)])
+    yield race("One `model.remix(raw=True)` on the book", raw, "markovify", unchecked / 500)
+
+    tiny = texts.written("tiny.txt", lambda: book.read_text("utf-8")[:5_000])
+    for name, path, target in (("the book", book, 1), ("5 KB of text", tiny, None)):
+        mine, others = best_processes(
+            [MARKOVTEXT, "remix", path], [sys.executable, "-c", MARKOVIFY_SCRIPT, path]
+        )
+        work = f"`markovtext remix` on {name}, whole process"
+        yield race(work, mine, "markovify script", others, target)
+
+
+def _training(path: Path) -> Iterator[Row]:
+    mine, others = (
+        min(
+            (process([sys.executable, "-c", script, path]) for _ in range(repeats)),
+            key=lambda run: float(run.output),
+        )
+        for script, repeats in ((OUR_TRAINING, 5), (MARKOVIFY_TRAINING, 2))
+    )
+    work = "Train on gutenberg, ready to sample"
+    yield race(work, float(mine.output), "markovify", float(others.output), 10)
+    share = mine.peak / others.peak
+    yield Row(
+        "Its peak memory",
+        megabytes(mine.peak),
+        f"markovify: {megabytes(others.peak)}",
+        f"{share:.0%}",
+        "a third",
+        share <= 1 / 3,
+    )
+
+
+def _one_call(model: markovtext.Model) -> float:
+    model.remix()
+    return statistics.mean(
+        best(lambda: [model.remix(seed=seed) for seed in range(250)]) / 250 for _ in range(2)
+    )

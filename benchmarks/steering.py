@@ -1,0 +1,94 @@
+"""Steered remixes under the default rules. A unit is one checked sentence of markovify's."""
+
+import random
+import re
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import markovtext
+from benchmarks import texts
+from benchmarks.measure import Row, each_timed, race, seconds
+from benchmarks.remixing import checked_sentence, ours, peer
+
+WORDS = 200
+
+
+def rows() -> Iterator[Row]:
+    book = texts.book()
+    model, unit = ours(book), checked_sentence(book, 500)
+    common = _common_words(book)
+    words, others = _sample(common, 1), _sample(common, 2)
+    ends = re.findall(r"\b([a-z]+)[.?!][\"']?(?:\n\n|\s+[A-Z])", book.read_text("utf-8"))
+    last = _sample(sorted(set(ends).intersection(common)), 3)
+
+    def row(work: str, requests: list[dict[str, Any]], rate: float | None, units: float) -> Row:
+        success, median = _tried(model, requests)
+        return Row(
+            work,
+            f"{seconds(median)}, {success:.1%} succeed",
+            f"one unit: {seconds(unit)}",
+            f"{median / unit:.2g} units" if median < 10 * unit else f"{median / unit:.0f} units",
+            "" if rate is None else f"{rate:.0%} in {units} units",
+            None if rate is None else success >= rate and median <= units * unit,
+        )
+
+    yield row("Start with the word", [{"start": word} for word in words], 0.99, 2)
+    yield row("Contain the word", [{"contains": word} for word in words], 0.99, 2)
+    yield row("End with the word", [{"end": word} for word in last], 0.95, 2)
+    yield row("240 to 280 characters", [{"min_chars": 240, "max_chars": 280}] * WORDS, 1, 2)
+    pairs = [{"contains": pair, "max_words": 40} for pair in zip(words, others, strict=True)]
+    yield row("Contain two of the words, in at most 40 words", pairs, 0.99, 20)
+    triples = [{"contains": three} for three in zip(words, others, last, strict=True)]
+    yield row("Contain three words (20 requests)", triples[:20], None, 0)
+    warm = [{"contains": word, "temperature": 0.8} for word in words]
+    yield row("Contain the word, at temperature 0.8", warm, None, 0)
+
+    gutenberg = texts.gutenberg()
+    words = _sample(_common_words(gutenberg), 1)
+    success, median = _tried(ours(gutenberg), [{"contains": word} for word in words])
+    waited = statistics.median(each_timed(lambda word: _wait_for(word, gutenberg), words[:31]))
+    timing = race(
+        "Contain the word, on gutenberg", median, "markovify, until it has it", waited, 100
+    )
+    yield timing._replace(
+        ours=f"{timing.ours}, {success:.1%} succeed",
+        target=f"99% and {timing.target}",
+        met=timing.met and success >= 0.99,
+    )
+
+
+def _common_words(path: Path) -> list[str]:
+    """Those that stand alone at least five times."""
+    chunks = re.split(r"\s+|--", path.read_text("utf-8"))
+    counts = Counter(chunk.strip('.,;:!?"()_') for chunk in chunks)
+    return sorted(word for word, count in counts.items() if count >= 5 and word.isalpha())
+
+
+def _sample(words: Sequence[str], seed: int) -> list[str]:
+    return random.Random(seed).sample(words, WORDS)
+
+
+def _tried(model: markovtext.Model, requests: list[dict[str, Any]]) -> tuple[float, float]:
+    """The share of the requests that succeed, and the median seconds of a call."""
+    failures = []
+
+    def call(numbered: tuple[int, dict[str, Any]]) -> None:
+        try:
+            model.remix(seed=numbered[0], **numbered[1])
+        except markovtext.NoRemixError as error:
+            failures.append(error)
+
+    times = each_timed(call, enumerate(requests))
+    return 1 - len(failures) / len(requests), statistics.median(times)
+
+
+def _wait_for(word: str, path: Path) -> None:
+    model, wanted = peer(path), re.compile(rf"\b{word}\b", re.IGNORECASE)
+    deadline = time.perf_counter() + 3  # far above the median, which it therefore leaves alone
+    while time.perf_counter() < deadline:
+        if wanted.search(model.make_sentence(test_output=False) or ""):
+            return

@@ -1,0 +1,147 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+import markovtext
+from markovtext import MarkovTextError
+from markovtext.ngrams import statistics
+from markovtext.storage import model_file
+from tests import slow
+
+VERSION_1 = Path(__file__).with_name("version-1.markov")
+TEXT = 'We like "hot" tea. They like rain, and so do we.'
+
+
+def behaviour(model):
+    return (
+        model.info(),
+        model.remixes(30, seed=1, raw=True),
+        model.scores(["a b c", "e x", TEXT]).tolist(),
+        model.next("a", top=None, smoothing="witten-bell", order=0),
+    )
+
+
+@pytest.fixture
+def saved(tmp_path):
+    markovtext.train(TEXT, order=2).save(tmp_path / "tea.markov")
+    return tmp_path / "tea.markov"
+
+
+@given(text=slow.sequences, order=st.integers(0, 5))
+def test_saving_and_loading_change_nothing(tmp_path_factory, text, order):
+    path = tmp_path_factory.mktemp("models") / "model.markov"
+    model = markovtext.train(text, order=order)
+    model.save(path)
+    assert behaviour(markovtext.load(path)) == behaviour(model)
+
+
+def test_a_version_1_file_opens_whole():
+    old, new = markovtext.load(VERSION_1), markovtext.train(TEXT, order=2)
+    lines = [TEXT, "They like tea."]
+    assert old.scores(lines) == pytest.approx(new.scores(lines))
+    assert old.remix(order=1, contains="rain", start="We", trace=True).spans[0].line == 1
+    assert behaviour(old.add("More tea.")) == behaviour(new.add("More tea."))
+
+
+def test_it_keeps_the_options_and_the_copy_rule(tmp_path):
+    path = tmp_path / "model.markov"
+    markovtext.train("We like tea\nThey like rain", lowercase=True).save(
+        path, smoothing="add-k", k=2
+    )
+    model = markovtext.load(path)
+    assert sorted(model.remixes(2)) == ["they like tea", "we like rain"]
+    assert model.probability("LIKE", "WE") == pytest.approx((1 + 2) / (1 + 2 * 7))
+
+
+def test_opening_derives_nothing(saved, monkeypatch):
+    monkeypatch.setattr(statistics, "smooth", None)
+    monkeypatch.setattr(statistics.CopyIndex, "of", None)
+    model = markovtext.load(saved)
+    assert model.score(model.remix(order=1)).log10 < 0
+    assert not model.corpus.tokens.flags.owndata
+    assert model.corpus.tokens.flags.aligned
+
+
+def test_it_is_a_safetensors_file(saved):
+    with safe_open(saved, "numpy") as file:
+        assert file.metadata()["version"] == "1"
+        assert (
+            file.get_tensor("corpus.tokens").tolist()
+            == markovtext.load(saved).corpus.tokens.tolist()
+        )
+
+
+def test_it_serves_lower_orders_and_keeps_its_tokenizer(saved):
+    expected = markovtext.train(TEXT, order=1)
+    assert behaviour(markovtext.load(saved, order=1)) == behaviour(expected)
+    markovtext.load(saved, order=1).save(saved.with_name("lower.markov"))
+    assert behaviour(markovtext.load(saved.with_name("lower.markov"))) == behaviour(expected)
+    with pytest.raises(MarkovTextError, match="serves orders 0 to 2"):
+        markovtext.load(saved, order=3)
+    with pytest.raises(MarkovTextError, match="trained with --unit word"):
+        markovtext.load(saved, unit="char")
+
+
+def test_truncated_or_changed_anywhere_it_is_refused(saved):
+    whole, broken = saved.read_bytes(), saved.with_name("broken.markov")
+    for place in range(0, len(whole), 37):
+        changed = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
+        for data in (whole[:place], changed):
+            broken.write_bytes(data)
+            with pytest.raises(
+                MarkovTextError, match=r"truncated or damaged|not a markovtext model"
+            ):
+                markovtext.load(broken)
+
+
+def test_a_foreign_or_newer_file_is_refused(saved, monkeypatch):
+    other = saved.with_name("other.markov")
+    save_file({"weights": markovtext.load(saved).corpus.tokens}, other)
+    with pytest.raises(MarkovTextError, match="not a markovtext model"):
+        markovtext.load(other)
+    other.write_text(json.dumps({"chain": []}))
+    with pytest.raises(MarkovTextError, match="not a markovtext model"):
+        markovtext.load(other)
+    with monkeypatch.context() as later:
+        later.setattr(model_file, "VERSION", 2)
+        markovtext.train(TEXT).save(other)
+    with pytest.raises(MarkovTextError, match=r"newer.*Upgrade"):
+        markovtext.load(other)
+
+
+def test_a_full_disk_leaves_the_old_file_whole(saved, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(MarkovTextError, match="No space left"):
+        markovtext.load(saved).add("More tea.").save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_kill_leaves_the_old_file_whole(saved):
+    before = saved.read_bytes()
+    script = (
+        "import os, sys, markovtext; os.fsync = lambda _: os._exit(9);"
+        "markovtext.load(sys.argv[1]).add('More tea.').save(sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, saved], check=False).returncode == 9
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_a_private_model_stays_private(saved):
+    saved.chmod(0o600)
+    markovtext.train(TEXT).save(saved)
+    assert saved.stat().st_mode & 0o777 == 0o600

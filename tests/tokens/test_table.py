@@ -1,0 +1,32 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from markovtext.tokens.spans import Spans
+from markovtext.tokens.table import ABSENT, TableBuilder
+
+strings = st.lists(st.text("abé猫", min_size=1, max_size=20), max_size=60)
+
+
+def check_against_a_dict(batches, asked):
+    builder, ids = TableBuilder(), {}
+    for batch in batches:
+        got = builder.add(Spans.of(batch)).tolist()
+        assert builder.table().strings(np.array(got, int)) == batch
+        for string, id_ in zip(batch, got, strict=True):
+            assert ids.setdefault(string, id_) == id_
+    assert len(builder.table()) == len(ids)
+    assert builder.table().find(Spans.of(asked)).tolist() == [ids.get(s, ABSENT) for s in asked]
+    return ids
+
+
+@given(st.lists(strings, max_size=3), strings)
+def test_ids_are_those_of_a_dict_in_order_of_first_appearance(batches, asked):
+    ids = check_against_a_dict([["seed"], *batches], asked)
+    assert list(ids.values()) == list(range(len(ids)))
+
+
+def test_long_strings_with_the_same_key_stay_apart(monkeypatch):
+    monkeypatch.setattr(Spans, "keys", lambda self: np.full(len(self.starts), 7, np.uint64))
+    words = ["longer-than-eight", "longer-than-eighT", "longer-than-eighty", "longer-than"]
+    check_against_a_dict([words[:2] * 2, words[:3]], words)
