@@ -22,9 +22,12 @@ def of_path(graph: Graph, states: States, text: Text, fragment: bool, ended: boo
     tokens = states.tokens(text, excerpt=False)
     if ended and tokens[-1:] != [BOUNDARY_ID]:
         tokens.append(BOUNDARY_ID)
+    names = states.labels(np.array(tokens, np.int32))
+    if fragment and tokens:
+        states.find(names[: states.order])  # it is given, so it must exist
     steps = step_probabilities(graph, states, tokens, fragment)
     log10s = [math.log10(step) if step else -math.inf for step in steps]
-    return _score(text, states.labels(np.array(tokens, np.int32)), log10s, states.order)
+    return _score(text, names, log10s, states.order)
 
 
 def of_observations(

@@ -87,6 +87,13 @@ def test_an_acceptor_scores_only_whole_paths():
     assert tomato.score("m ey dx", fragment=True).log10 == approx(math.log10(0.7 * 0.9))
 
 
+def test_a_fragment_starts_with_a_whole_state():
+    pairs = load("example:humpty-dumpty", order=2).matrix()
+    assert 10 ** pairs.score("the king's men", fragment=True).log10 == approx(1 / 2)
+    with pytest.raises(MarkovTextError, match='"wall wall" is not a state'):
+        pairs.score("wall wall", fragment=True)
+
+
 def test_only_the_impossible_step_of_a_score_is_impossible():
     steps = load("example:tomato").score("start t1 m ey dx ow2 end").tokens
     assert [10**step.log10 for step in steps] == approx([1, 1, 0, 0.7, 0.9, 1, 1, 1])
