@@ -21,12 +21,15 @@ def rows() -> Iterator[Row]:
     sentences = [natural(tokens) for tokens in texts.brown_sentences()]
     text = " ".join(sentences)
     chunks = text.split()
-    # A boundary is named by the chunk before it, and only those after a stop are judged.
-    judged = {place for place, chunk in enumerate(chunks) if _STOP.search(chunk)}
+    # A boundary is named by the characters before it, less spaces. Those after a stop are judged.
+    places = np.cumsum([len(chunk) for chunk in chunks])
+    judged = {
+        int(place) for place, chunk in zip(places, chunks, strict=True) if _STOP.search(chunk)
+    }
     truth = _ends(sentences) & judged
     punkt = PunktSentenceTokenizer(text)
     found = {
-        "markovtext": set(_split(text).tolist()),
+        "markovtext": set(places[_split(text)].tolist()),
         "Punkt": _ends(punkt.tokenize(text)),
         "markovify": _ends(markovify.split_into_sentences(text)),
     }
@@ -50,7 +53,7 @@ def _split(text: str) -> np.ndarray:
 
 
 def _ends(sentences: Iterable[str]) -> set[int]:
-    return set((np.cumsum([len(sentence.split()) for sentence in sentences]) - 1).tolist())
+    return set(np.cumsum([len("".join(sentence.split())) for sentence in sentences]).tolist())
 
 
 def _measures(found: set[int], truth: set[int]) -> tuple[float, float, float]:

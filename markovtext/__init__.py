@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from markovtext.errors import MarkovTextError, NoRemixError
 
 if TYPE_CHECKING:
-    from markovtext.bayes.classifier import classify
+    from markovtext.bayes.classifier import Classifier, classify
+    from markovtext.bayes.readings import Reading
     from markovtext.bayes.rule import posterior
     from markovtext.chains.chain import Chain
     from markovtext.loading import load, train
@@ -20,9 +21,11 @@ __all__ = [
     "END",
     "UNKNOWN",
     "Chain",
+    "Classifier",
     "MarkovTextError",
     "Model",
     "NoRemixError",
+    "Reading",
     "Score",
     "classify",
     "load",
@@ -37,7 +40,9 @@ _HOMES = {
     "END": "tokens.spelling",
     "UNKNOWN": "tokens.spelling",
     "Chain": "chains.chain",
+    "Classifier": "bayes.classifier",
     "Model": "model",
+    "Reading": "bayes.readings",
     "Score": "ngrams.scores",
     "classify": "bayes.classifier",
     "load": "loading",

@@ -1,8 +1,6 @@
 """Array types, and the few NumPy idioms that every stage uses."""
 
-import os
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +11,17 @@ Floats = NDArray[Any]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
-MOST_THREADS = 4  # NumPy works outside the interpreter lock, but the calls between do not
+def gather(values: Ints, indices: Ints) -> Ints:
+    """`values[indices]` at its fastest. An index out of range gives the nearest value."""
+    return values.take(indices, mode="clip")
 
 
 def offsets_of(lengths: Ints) -> Ints:
     """[2, 0, 3] gives [0, 2, 2, 5]: where each run starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths  # converted first, since cumsum converts very slowly
+    return offsets.cumsum(out=offsets)
 
 
 def ragged(starts: Ints, lengths: Ints) -> Ints:
@@ -56,18 +54,3 @@ def stable_order(keys: Ints) -> Ints:
     packed |= np.arange(len(keys), dtype=np.int32)
     packed.sort()
     return packed.astype(np.int32)
-
-
-def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """`work` on each job, in order, sharing the jobs between cores if there are several."""
-    jobs = list(jobs)
-    threads = min(len(jobs), os.cpu_count() or 1, MOST_THREADS)
-    if threads < 2:
-        return [work(job) for job in jobs]
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(pool.map(work, jobs))
-    finally:
-        pool.shutdown(cancel_futures=True)  # after Ctrl-C, do not start the jobs that are left

@@ -35,10 +35,10 @@ def corpus_of_source(
     documents = read(
         source,
         options.reading(encoding),
-        pretokenized=options.cutter.verbatim,
+        pretokenized=options.tokenizing.verbatim,
         among_others=among_others,
     )
-    corpus = tokenize(map(_with_progress, documents), options.cutter, options.split)
+    corpus = tokenize(map(_with_progress, documents), options.tokenizing, options.split)
     _note(corpus.origins, os.fspath(source))
     return corpus
 
@@ -64,10 +64,10 @@ def documents_in(text: Training) -> tuple[Iterator[Any], bool]:
 
 def corpus_in_memory(documents: Iterator[Any], are_lists: bool, options: Options) -> Corpus:
     if are_lists:
-        return number_tokens(documents, options.cutter)
+        return number_tokens(documents, options.tokenizing)
     reading = options.reading(None)
     return tokenize_texts(
-        (stripped(text, reading) for text in documents), options.cutter, options.split
+        (stripped(text, reading) for text in documents), options.tokenizing, options.split
     )
 
 

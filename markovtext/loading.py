@@ -129,7 +129,7 @@ def _arpa_model(source: "Source", given: dict[str, Any]) -> Model:
     if tokenizer:
         _check_same(source, options, given, _TOKENIZING)
     options = _changed(options, given)
-    model = Model(options, Vocabulary(table, options.cutter), backoff)
+    model = Model(options, Vocabulary(table, options.tokenizing), backoff)
     if model.order > backoff.order:
         raise MarkovTextError(
             f"{source} lists up to {backoff.order + 1}-grams, so --order may be 0 to {backoff.order}."

@@ -62,7 +62,7 @@ class Options:
         object.__setattr__(self, "strip", self.reading(None).strip)
 
     @property
-    def cutter(self) -> Tokenizer:
+    def tokenizing(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, self.unit, self.lowercase)
 
     def reading(self, encoding: str | None) -> ReadOptions:

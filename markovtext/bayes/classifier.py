@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from markovtext.arrays import Floats, in_threads
+from markovtext.arrays import Floats
 from markovtext.bayes.labels import Labels
 from markovtext.bayes.rule import weights
 from markovtext.errors import MarkovTextError, UsageError, did_you_mean
@@ -14,6 +14,7 @@ from markovtext.model import Model
 from markovtext.ngrams.scorer import batches, pieces
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.options import Options, TrainingOptions
+from markovtext.threads import in_threads
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.typed import Text
 

@@ -108,5 +108,5 @@ def _spellings(tokens: list[str], tokenizer: Tokenizer, lexicon: Lexicon) -> Ite
         for ending in filter(is_word, endings):
             for stem in alone:
                 text = stem + ending[1:]
-                if caseless(text) in lexicon.entries and tokenizer.cut(text) == [stem, ending]:
+                if caseless(text) in lexicon.entries and tokenizer.cutter()(text) == [stem, ending]:
                     yield [stem, ending]

@@ -1,11 +1,12 @@
 """Smoothed probabilities in the form that every smoother, and ARPA, reduces to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
-from markovtext.ngrams.trie import MISSING, ROOT, Trie
+from markovtext.arrays import Floats, Ints, gather
+from markovtext.ngrams.trie import MISSING, ROOT, START, Trie
 
 _MOST_EXACT_ROWS = 1 << 20
 
@@ -27,6 +28,11 @@ class Backoff:
     log10: Floats  # (rows of up to order + 1 tokens,)
     backoffs: Floats  # (rows of up to `order` tokens,), also as log10
 
+    @property
+    def start(self) -> int:
+        """The state at the start of a sequence."""
+        return START if self.order else ROOT
+
     def lowered(self, order: int) -> "Backoff":
         """The same numbers, without the n-grams that a lower order cannot use."""
         contexts, rows = self.trie.levels[order + 1 : order + 3]
@@ -34,14 +40,29 @@ class Backoff:
 
     def along(self, tokens: Ints) -> tuple[Floats, Ints]:
         """The log10 of each token given those before it, and the row that it was found in."""
-        found = tokens + np.int32(ROOT + 1)
-        log10 = self.log10.take(found).astype(np.float64)
-        for places, contexts, rows in self.trie.matches(tokens, self.order):
-            listed = rows != MISSING
-            backed_off = log10.take(places) + self.backoffs.take(contexts)
-            log10[places] = np.where(listed, self.log10.take(rows), backed_off)
-            found[places[listed]] = rows[listed]
+        found, log10 = tokens + np.intp(ROOT + 1), np.zeros(len(tokens))
+        for places, rows, unlisted, contexts in self.trie.matches(tokens, self.order):
+            found[places] = rows
+            np.add.at(log10, unlisted, gather(self.backoffs, contexts).astype(np.float64))
+        log10 += gather(self.log10, found)
         return log10, found
+
+    def along_few(self, tokens: Iterable[int], state: int) -> tuple[list[float], list[int], int]:
+        """`along` from a state, for one short text. It also gives the state after the last."""
+        child, suffixes = self.trie.finder(), self.trie.suffixes.data
+        stored, backoffs, contexts = self.log10.data, self.backoffs.data, len(self.backoffs)
+        log10s, rows = [], []
+        for token in tokens:
+            log10 = 0.0
+            while state != ROOT and (row := child(state, token)) == MISSING:
+                log10 += backoffs[state]
+                state = suffixes[state]
+            if state == ROOT:
+                row = ROOT + 1 + token
+            log10s.append(log10 + stored[row])
+            rows.append(row)
+            state = row if row < contexts else suffixes[row]
+        return log10s, rows, state
 
     def advance(self, states: Ints, tokens: Ints) -> tuple[Floats, Ints]:
         """The log10 of each token in its state, and the state that it leads to."""

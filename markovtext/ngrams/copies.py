@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, in_threads, offsets_of, owners, ragged
+from markovtext.arrays import Bools, Ints, offsets_of, owners, ragged
 from markovtext.ngrams.trie import scrambled
+from markovtext.threads import in_threads
 
 _BLOCK = 1 << 18
 _MOST_AT_ONCE = 1 << 21  # words compared in one round

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, in_threads, offsets_of, run_starts, stable_order
+from markovtext.arrays import Floats, Ints, offsets_of, run_starts, stable_order
 from markovtext.choices import MOST_ROWS
 from markovtext.errors import MarkovTextError
-from markovtext.ngrams.trie import MISSING, ROOT, Trie, scrambled
+from markovtext.ngrams.trie import ROOT, Trie, scrambled
 from markovtext.progress import tracked
+from markovtext.threads import in_threads
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 # Several groups are sorted together while they hold under 2 * _BLOCK positions. Then a group's
@@ -53,14 +54,13 @@ def count(text: Ints, vocabulary_size: int, order: int) -> Counts:
             rows = np.arange(firsts[-2], firsts[-1], dtype=np.int32)
             rows_at[level.positions] = rows.repeat(level.counts)
         levels[-1] = level._replace(positions=none)
-        levels.append(_extended(level, length, text, rows_at))
+        levels.append(_extended(level, length, text, rows_at, last=length > order))
         firsts.append(firsts[-1] + len(levels[-1].tokens))
         if firsts[-1] > MOST_ROWS:
             raise MarkovTextError(
                 f"the text has more than {MOST_ROWS:,} n-grams at order {order}, which is the "
                 f"limit. Use --order {length - 2} or less."
             )
-    levels[-1] = levels[-1]._replace(positions=none)
     del rows_at
     tokens, suffixes, counts, siblings, _ = _joined(levels)
     levels.clear()
@@ -76,9 +76,8 @@ def weighted_counts(trie: Trie, order: int, text: Ints, weights: Floats) -> Floa
     """The counts up to `order`, if the n-gram that ends at each position counted for its weight."""
     size = trie.levels[order + 2]
     counts: Floats = np.bincount(text[1:] + (ROOT + 1), weights[1:], size)
-    for places, _, rows in trie.matches(text, order):
-        seen = rows != MISSING
-        counts += np.bincount(rows[seen], weights[places[seen]], size)
+    for places, rows, _, _ in trie.matches(text, order):
+        counts += np.bincount(rows, weights[places], size)
     return counts
 
 
@@ -92,8 +91,8 @@ def _unigrams(text: Ints, size: int, order: int) -> _Level:
     return _Level(tokens, suffixes, counts, np.array([size], np.int32), positions)
 
 
-def _extended(level: _Level, length: int, text: Ints, rows_at: Ints) -> _Level:
-    """The n-grams of `length`, from those that are one token shorter."""
+def _extended(level: _Level, length: int, text: Ints, rows_at: Ints, last: bool) -> _Level:
+    """The n-grams of `length`, from those one token shorter. The `last` need no positions."""
     offsets = offsets_of(level.counts)
 
     def extend(groups: slice) -> _Level:
@@ -102,7 +101,7 @@ def _extended(level: _Level, length: int, text: Ints, rows_at: Ints) -> _Level:
         if length > 2:  # nothing follows the end of a sequence
             going_on = level.tokens[groups] != BOUNDARY_ID
             positions, sizes = positions[going_on.repeat(sizes)], sizes * going_on
-        return _split(positions + np.intp(1), sizes, text, rows_at)
+        return _split(positions + np.intp(1), sizes, text, rows_at, last)
 
     # A large group gets a block to itself, where its number takes no bits.
     large = (level.counts > _BLOCK).nonzero()[0]
@@ -112,7 +111,7 @@ def _extended(level: _Level, length: int, text: Ints, rows_at: Ints) -> _Level:
     return _joined(in_threads(extend, blocks))
 
 
-def _split(positions: Ints, sizes: Ints, text: Ints, rows_at: Ints) -> _Level:
+def _split(positions: Ints, sizes: Ints, text: Ints, rows_at: Ints, last: bool) -> _Level:
     """Split consecutive groups of positions, of the given sizes, by the token at each."""
     tokens = text.take(positions)
     offsets = offsets_of(sizes)
@@ -131,7 +130,7 @@ def _split(positions: Ints, sizes: Ints, text: Ints, rows_at: Ints) -> _Level:
         rows_at.take(positions.take(examples)),
         np.diff(starts, append=len(keys)).astype(np.int32),
         np.diff(offsets_of(firsts).take(offsets)).astype(np.int32),
-        positions.take(order).astype(np.int32),
+        positions.take(order[:0] if last else order).astype(np.int32),
     )
 
 

@@ -1,5 +1,7 @@
 """How likely typed text is, under one order and one smoothing."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,17 +9,18 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, in_threads
+from markovtext.arrays import Floats, Ints
 from markovtext.errors import UsageError, check_whole
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.scores import Score, TokenScore, perplexity_of
-from markovtext.ngrams.trie import ROOT, START
+from markovtext.ngrams.trie import ROOT
+from markovtext.threads import in_threads
 from markovtext.tokens import spelling
 from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
 from markovtext.tokens.typed import Text, ids_of_lines, spellings_of
 from markovtext.tokens.vocabulary import Vocabulary
 
-_PIECE_CHARACTERS = 300_000  # few enough for the arrays to stay in the processor's cache
+_PIECE_CHARACTERS = 450_000  # few enough for the arrays to stay in the processor's cache
 _LINES_AT_ONCE = 1 << 17
 
 
@@ -33,11 +36,10 @@ class Scorer:
 
         `ids` has a boundary first, and one after each sequence. In fragments these score 0.
         """
+        log10, rows = self.at(self.order).along(ids)
         if not fragment:
-            log10, rows = self.at(self.order).along(ids)
             return log10[1:], rows[1:]
         boundaries = ids == BOUNDARY_ID
-        log10, rows = self.at(self.order).along(ids)
         # The tokens whose context would reach back to the start are scored again without it.
         places = boundaries[:-1].nonzero()[0] + 1
         runs = places[:, None]
@@ -51,21 +53,25 @@ class Scorer:
         return log10[1:], rows[1:]
 
     def score(self, text: Text, fragment: bool = False) -> Score:
-        spellings = spellings_of(self.vocabulary, text)
-        ids = np.zeros(len(spellings) + 2, np.int32)
-        ids[1:-1] = self.vocabulary.find(spellings)
-        log10, rows = self.by_token(ids, fragment)
-        return self._score(text, ids[1:], log10, rows, fragment)
+        ids = self.vocabulary.find_few(spellings_of(self.vocabulary, text))
+        backoff = self.at(self.order)
+        if not fragment:
+            ids.append(BOUNDARY_ID)
+        log10s, rows, _ = backoff.along_few(ids, ROOT if fragment else backoff.start)
+        for depth in range(min(self.order, len(ids)) if fragment else 0):
+            (*_, log10s[depth]), (*_, rows[depth]), _ = self.at(depth).along_few(
+                ids[: depth + 1], ROOT
+            )
+        return self._score(text, ids, log10s, rows)
 
     def each_score(self, lines: Sequence[Text], fragment: bool = False) -> Iterator[Score]:
         """`score` for each line, at the speed of a batch."""
         for piece in pieces(lines):
             ids = ids_of_lines(self.vocabulary, piece)
-            arrays = (ids[1:], *self.by_token(ids, fragment))
+            lists = [array.tolist() for array in (ids[1:], *self.by_token(ids, fragment))]
             cuts = pairwise((ids == BOUNDARY_ID).nonzero()[0].tolist())
             for line, (start, end) in zip(piece, cuts, strict=True):
-                own_ids, log10, rows = (array[start:end] for array in arrays)
-                yield self._score(line, own_ids, log10, rows, fragment)
+                yield self._score(line, *[values[start : end - fragment] for values in lists])
 
     def scores(self, lines: Iterable[Text], fragment: bool = False) -> Floats:
         def totals(piece: Sequence[Text]) -> Floats:
@@ -89,8 +95,8 @@ class Scorer:
                     f"probability takes one token, and {word!r} has {len(spellings)}. "
                     "For a phrase, use score(phrase, fragment=True)."
                 )
-            token = int(self.vocabulary.find(spellings)[0])
-        return float(10 ** backoff.advance(np.array([state]), np.array([token]))[0][0])
+            (token,) = self.vocabulary.find_few(spellings)
+        return 10 ** backoff.along_few([token], state)[0][0]
 
     def next(self, context: Text, top: int | None, fragment: bool) -> list[tuple[str, float]]:
         backoff, state = self._context(context, fragment)
@@ -103,7 +109,13 @@ class Scorer:
                 sample = np.sort(log10[: max(top, 1024)])
                 ids = ((log10 >= sample[-top]) & (log10 > -np.inf)).nonzero()[0]
         ids = ids[np.argsort(-log10[ids], kind="stable")[:top]]
-        return list(zip(self.vocabulary.labels(ids), (10 ** log10[ids]).tolist(), strict=True))
+        return list(
+            zip(
+                self.vocabulary.labels_of_few(ids.tolist()),
+                (10 ** log10[ids]).tolist(),
+                strict=True,
+            )
+        )
 
     def prepare(self, fragment: bool) -> None:
         """Derive now what scoring will need, so that threads do not each derive it."""
@@ -112,31 +124,25 @@ class Scorer:
 
     def _context(self, context: Text, fragment: bool) -> tuple[Backoff, int]:
         """The model that predicts the token after `context`, and its state there."""
-        ids = self.vocabulary.find(spellings_of(self.vocabulary, context, excerpt=True))
+        ids = self.vocabulary.find_few(spellings_of(self.vocabulary, context, excerpt=True))
         backoff = self.at(min(self.order, len(ids)) if fragment else self.order)
-        if backoff.order == 0 or len(ids) == 0:
-            return backoff, START if backoff.order else ROOT
-        _, rows = backoff.along(np.append(np.int32(BOUNDARY_ID), ids)[-backoff.order :])
-        return backoff, int(rows[-1])
+        return backoff, backoff.along_few(ids, ROOT if fragment else backoff.start)[2]
 
-    def _score(self, text: Text, ids: Ints, log10: Floats, rows: Ints, fragment: bool) -> Score:
-        count = len(ids) - fragment
-        total = float(np.add.reduce(log10))
-        orders = np.searchsorted(self.at(self.order).trie.levels, rows[:count], "right") - 2
-        explain = partial(_explained, self.vocabulary, text, ids[:count], log10[:count], orders)
-        shown = text if isinstance(text, str) else " ".join(text)
-        return Score(shown, total, perplexity_of(total, count), explain)
+    def _score(self, text: Text, ids: list[int], log10s: list[float], rows: list[int]) -> Score:
+        total, shown = sum(log10s, 0.0), text if isinstance(text, str) else " ".join(text)
+        explain = partial(self._explained, text, ids, log10s, rows)
+        return Score(shown, total, perplexity_of(total, len(ids)), explain)
 
-
-def _explained(
-    vocabulary: Vocabulary, text: Text, ids: Ints, log10: Floats, orders: Ints
-) -> list[TokenScore]:
-    labels, unknown = vocabulary.labels(ids), ids == UNKNOWN_ID
-    if unknown.any():
-        typed = spellings_of(vocabulary, text)
-        for place in unknown.nonzero()[0]:
-            labels[place] = spelling.surface(typed[place])
-    return list(map(TokenScore, labels, log10.tolist(), orders.tolist(), unknown.tolist()))
+    def _explained(
+        self, text: Text, ids: list[int], log10s: list[float], rows: list[int]
+    ) -> list[TokenScore]:
+        levels, labels = self.at(self.order).trie.levels, self.vocabulary.labels_of_few(ids)
+        unknown = [id_ == UNKNOWN_ID for id_ in ids]
+        if any(unknown):
+            for place, typed in enumerate(spellings_of(self.vocabulary, text)):
+                labels[place] = spelling.surface(typed) if unknown[place] else labels[place]
+        orders = [bisect_right(levels, row) - 2 for row in rows]
+        return list(map(TokenScore, labels, log10s, orders, unknown))
 
 
 def _string(word: object) -> str:
@@ -159,5 +165,7 @@ def batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
 def pieces(lines: Sequence[Text]) -> list[Sequence[Text]]:
     sample = lines[:: len(lines) // 200 + 1]
     mean = sum(len(line) for line in sample if isinstance(line, str)) / max(len(sample), 1)
-    size = int(_PIECE_CHARACTERS / (mean + 10)) + 1
+    count = math.ceil(len(lines) * (mean + 10) / _PIECE_CHARACTERS)
+    count += count % 2 * (count > 1)  # two cores then finish together
+    size = math.ceil(len(lines) / max(count, 1)) or 1
     return [lines[start : start + size] for start in range(0, len(lines), size)]

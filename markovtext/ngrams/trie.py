@@ -1,11 +1,14 @@
 """The distinct n-grams of a text, as a trie in flat arrays."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Ints, in_threads
+from markovtext.arrays import Bools, Ints, gather
+from markovtext.threads import in_threads
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 ROOT = 0  # the row of the empty n-gram. A token alone is in row ROOT + 1 + its id.
@@ -18,8 +21,17 @@ _BLOCK = 1 << 16
 
 def scrambled(tokens: Ints) -> Ints:
     """A distinct 32-bit number for each token. The children of a row are sorted by it."""
-    numbers: Ints = tokens.astype(np.uint32) * _SCRAMBLE
+    numbers: Ints = np.multiply(tokens, _SCRAMBLE, dtype=np.uint32, casting="unsafe")
     return numbers
+
+
+class Matches(NamedTuple):
+    """For one length, the places in a run of tokens whose context, one token shorter, is known."""
+
+    places: Ints  # where the n-gram is known too
+    rows: Ints  # of those n-grams
+    unlisted: Ints  # where it is not
+    contexts: Ints  # the rows of the contexts there
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,11 @@ class Trie:
         def fill(parents: slice) -> None:
             starts = self.starts[parents.start : parents.stop + 1]
             first, end, sizes = starts[0], starts[-1], np.diff(starts)
-            own = _bucket((starts[:-1] - first).repeat(sizes), sizes.repeat(sizes), self.tokens[first:end])
+            own = _bucket(
+                (starts[:-1] - first).repeat(sizes),
+                sizes.repeat(sizes),
+                scrambled(self.tokens[first:end]),
+            )
             surplus = np.bincount(own, minlength=end - first)[:-1] - 1
             np.cumsum(surplus, dtype=np.int32, out=shifts[first + 1 : end])
 
@@ -94,39 +110,66 @@ class Trie:
 
     def children(self, rows: Ints, tokens: Ints) -> Ints:
         """The row of each n-gram with its token appended, or MISSING. None of them is the ROOT."""
-        rows = rows.astype(np.intp, copy=False)
-        starts, stops = self.starts.take(rows), self.starts[1:].take(rows)
-        bucket = _bucket(starts, stops - starts, tokens)
-        found: Ints = bucket + self.buckets.take(bucket)
-        ends = np.minimum(bucket + 1 + self.buckets[1:].take(bucket, mode="clip"), stops)
-        probing = ((self.tokens.take(found, mode="clip") != tokens) & (found < ends)).nonzero()[0]
-        while len(probing):
-            found[probing] = tried = found.take(probing) + 1
-            wrong = self.tokens.take(tried, mode="clip") != tokens.take(probing)
-            probing = probing[wrong & (tried < ends.take(probing))]
-        return np.where(found < ends, found, MISSING)
+        found, listed = self._probe(rows, tokens)
+        return np.where(listed, found, MISSING)
 
-    def matches(self, tokens: Ints, order: int) -> list[tuple[Ints, Ints, Ints]]:
-        """The n-grams in a run of tokens, for each length from 2 to order + 1.
-
-        Each length gives the places whose context of one token fewer is known, those contexts,
-        and the rows that they make with the token in that place, or MISSING.
-        """
-        lengths = []
+    def matches(self, tokens: Ints, order: int) -> Iterator[Matches]:
+        """The n-grams in a run of tokens, for each length from 2 to order + 1."""
         places, contexts = np.arange(1, len(tokens)), tokens[:-1] + np.intp(ROOT + 1)
-        for _ in range(order):
-            last = tokens.take(places)
-            rows = self.children(contexts, last)
-            lengths.append((places, contexts, rows))
-            going_on = ((rows != MISSING) & (last != BOUNDARY_ID)).nonzero()[0]
-            if len(going_on) and places[going_on[-1]] + 1 == len(tokens):
-                going_on = going_on[:-1]
-            places, contexts = places.take(going_on) + 1, rows.take(going_on).astype(np.intp)
-        return lengths
+        # No context runs on past a boundary, or past the last token.
+        goes_on = tokens != BOUNDARY_ID
+        goes_on[-1:] = False
+        for length in range(2, order + 2):
+            found, listed = self._probe(contexts, tokens.take(places))
+            hits, misses = listed.nonzero()[0], (~listed).nonzero()[0]
+            ends, rows = places.take(hits), found.take(hits)
+            yield Matches(ends, rows, places.take(misses), contexts.take(misses))
+            if length <= order:
+                longer = goes_on.take(ends).nonzero()[0]
+                places, contexts = ends.take(longer) + 1, rows.take(longer)
+
+    def finder(self) -> Callable[[int, int], int]:
+        """`children` for one n-gram at a time, where NumPy's calls would cost more than the work."""
+        starts, tokens, buckets = self.starts.data, self.tokens.data, self.buckets.data
+        scramble = int(_SCRAMBLE)
+
+        def child(row: int, token: int) -> int:
+            start, stop = starts[row], starts[row + 1]
+            if stop - start > 4:
+                bucket = start + ((token * scramble & 0xFFFFFFFF) * (stop - start) >> 32)
+                start, stop = bucket + buckets[bucket], bucket + 1 + buckets[bucket + 1]
+            while start < stop:
+                if tokens[start] == token:
+                    return start
+                start += 1
+            return MISSING
+
+        return child
+
+    def _probe(self, rows: Ints, tokens: Ints) -> tuple[Ints, Bools]:
+        """Where each child is or would be, and whether it is there."""
+        starts, stops = gather(self.starts, rows), gather(self.starts[1:], rows)
+        wanted = scrambled(tokens)
+        found = _bucket(starts, stops - starts, wanted)
+        found += gather(self.buckets, found)
+
+        def at(places: Ints) -> Ints:
+            return scrambled(gather(self.tokens, places))
+
+        # Step past the children that sort earlier. Few need more than two steps.
+        for _ in range(2):
+            found += at(found) < wanted
+        seen = at(found)
+        stepping = ((seen < wanted) & (found < stops)).nonzero()[0]
+        while len(stepping):
+            found[stepping] = further = found.take(stepping) + 1
+            seen[stepping] = there = at(further)
+            stepping = stepping[(there < wanted.take(stepping)) & (further < stops.take(stepping))]
+        return found, (seen == wanted) & (found < stops)
 
 
-def _bucket(starts: Ints, sizes: Ints, tokens: Ints) -> Ints:
-    buckets: Ints = np.multiply(scrambled(tokens), sizes, dtype=np.int64)
+def _bucket(starts: Ints, sizes: Ints, scrambled_tokens: Ints) -> Ints:
+    buckets: Ints = np.multiply(scrambled_tokens, sizes, dtype=np.int64)
     buckets >>= 32
     buckets += starts
     return buckets

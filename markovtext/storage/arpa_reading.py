@@ -90,7 +90,7 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
                 about = json.loads(line.removeprefix(HEADER))
                 given, spellings = about["tokenizer"], dict(about["spellings"])
                 options = Options(None, given["unit"], "lines", given["name"], given["lowercase"])
-                tokenizer = options.cutter
+                tokenizer = options.tokenizing
                 for spelling in spellings.values():
                     plain = spelling.replace(GLUE, "").replace(SPACE, "_")
                     if not plain or tokenizer.given(plain).lower() != plain.lower() or " " in plain:
@@ -179,7 +179,7 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> Liste
         tokens: Ints = words.add(spans)
         refuse(tokens != known + np.arange(len(tokens)), "this word is listed twice")
     else:
-        tokens = words.table().find(spans) if len(words.table()) else spans.starts * 0 + ABSENT
+        tokens = words.table().find(spans)
         if (absent := tokens == ABSENT).any():
             word = spans.pick(absent.nonzero()[0][:1]).spaced().tobytes().decode().strip()
             refuse(absent.reshape(-1, length).any(axis=1), f'"{word}" is missing from the unigrams')

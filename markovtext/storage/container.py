@@ -13,7 +13,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from markovtext.arrays import Ints, in_threads
+from markovtext.arrays import Ints
+from markovtext.threads import in_threads
 
 _TYPES = {
     "U8": "u1",

@@ -95,7 +95,7 @@ def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[Statisti
         return {field: arrays[f"{name}.{field}"] for field in fields}
 
     options = Options(**about["options"])
-    vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), options.cutter)
+    vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), options.tokenizing)
     origins = tuple(Origin(**origin) for origin in about["origins"])
     corpus = Corpus(vocabulary, origins=origins, **part("corpus", _CORPUS))
     trie = Trie(tuple(about["levels"]), **part("trie", _TRIE))

@@ -26,14 +26,11 @@ NUMBERED = frozenset(
 )
 
 
-def is_initial(word: str) -> bool:
-    return len(word) == 1 and word.isupper() and word != "I"
-
-
-def is_dotted(word: str) -> bool:
+def _is_dotted(word: str) -> bool:
     """Like "U.S" or "p.m": single letters with full stops between."""
     return len(word) > 2 and len(word) % 2 == 1 and word[::2].isalpha() and set(word[1::2]) == {"."}
 
 
 def keeps_its_stop(word: str) -> bool:
-    return word in LEADING or word in TRAILING or is_initial(word) or is_dotted(word)
+    initial = len(word) == 1 and word.isupper() and word != "I"
+    return word in LEADING or word in TRAILING or initial or ("." in word and _is_dotted(word))

@@ -6,17 +6,21 @@ not once for each word of the text.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, owners, ragged, run_starts
+from markovtext.arrays import Bools, Ints, ragged, run_starts
+from markovtext.threads import in_threads
 from markovtext.tokens.cleaning import clean_lines
 from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.table import StringTable, TableBuilder
 
 BATCH_CHARACTERS = 1 << 18  # small enough that a batch's arrays stay in the processor's cache
+_BATCHES_AT_ONCE = 4
 
 
 class Piece(NamedTuple):
@@ -52,22 +56,42 @@ def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
     builder = TableBuilder.starting_with(StringTable.of(RESERVED))
     nothing = np.zeros(0, np.int32)
     ids, starts, numbers, passages = [nothing], [nothing], [nothing], [nothing]
-    total = 0
-    for batch in _batches(pieces):
-        texts, first_lines, owning = zip(*batch, strict=True)
-        data, newlines = clean_lines(texts, verbatim)
-        spans = Spans.split(data)
-        line_starts, line_counts = spans.line_starts(), newlines + 1
-        filled = np.diff(line_starts) > 0
-        starts.append(line_starts[:-1][filled] + total)
-        numbers.append(ragged(np.array(first_lines), line_counts)[filled])
-        passages.append(np.array(owning)[owners(line_counts)[filled]])
-        ids.append(builder.add(spans))
-        total += len(spans.starts)
+    total, batches = 0, _batches(pieces)
+    while group := list(islice(batches, _BATCHES_AT_ONCE)):
+        # Threads find the chunks that are known. The new ones must be added in order.
+        for scan in in_threads(partial(_scanned, builder.table(), verbatim), group):
+            ids.append(builder.add(scan.spans, scan.found))
+            starts.append(scan.line_starts + total)
+            numbers.append(scan.line_numbers)
+            passages.append(scan.passages)
+            total += len(scan.found)
     start, number, passage = map(np.concatenate, (starts, numbers, passages))
     fresh = run_starts(number) | run_starts(passage)  # a long line may have come in two pieces
     line_starts = np.append(start[fresh], total)
     return Chunks(builder.table(), np.concatenate(ids), line_starts, number[fresh], passage[fresh])
+
+
+class _Scan(NamedTuple):
+    spans: Spans
+    found: Ints
+    line_starts: Ints
+    line_numbers: Ints
+    passages: Ints
+
+
+def _scanned(table: StringTable, verbatim: bool, batch: list[Piece]) -> _Scan:
+    texts, first_lines, passages = zip(*batch, strict=True)
+    data, newlines = clean_lines(texts, verbatim)
+    spans = Spans.split(data)
+    line_starts = spans.line_starts()
+    filled = np.diff(line_starts).nonzero()[0]
+    return _Scan(
+        spans,
+        table.find(spans),
+        line_starts[filled],
+        ragged(np.array(first_lines), newlines + 1)[filled],
+        np.array(passages).repeat(newlines + 1)[filled],
+    )
 
 
 def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -43,7 +43,9 @@ def clean(text: str, verbatim: bool = False) -> bytes:
     if re.search(_LINE_BREAK, unusual):
         text = re.sub(_LINE_BREAK, "\n", text)
     if re.search(_CONTROL, unusual):
-        text = re.sub(f"{_ESCAPE}|{_CONTROL}", "", text)
+        if re.search("[\x1b\x9b\x9d]", unusual):
+            text = re.sub(_ESCAPE, "", text)
+        text = re.sub(_CONTROL, "", text)
     if re.search("[\ud800-\udfff]", unusual):
         text = re.sub("[\ud800-\udfff]", "\ufffd", text)
     if not verbatim:
@@ -59,9 +61,12 @@ def clean_lines(texts: Sequence[str], verbatim: bool) -> tuple[bytes, Ints]:
     """The texts cleaned and joined by newlines, and the number of newlines inside each."""
     whole = "\n".join(texts)
     data = clean(whole, verbatim)
-    if data.count(b"\n") == len(texts) - 1 and "\r" not in whole:
+    newlines = np.count_nonzero(np.frombuffer(data, np.uint8) == 10)
+    if len(texts) == 1:
+        return data, np.array([newlines])
+    if newlines == len(texts) - 1 and "\r" not in whole:
         return data, np.zeros(len(texts), np.int64)
-    cleaned = [clean(text, verbatim) for text in texts] if len(texts) > 1 else [data]
+    cleaned = [clean(text, verbatim) for text in texts]
     return b"\n".join(cleaned), np.array([text.count(b"\n") for text in cleaned])
 
 

@@ -1,27 +1,17 @@
 """Chunks into tokens. Each distinct chunk is cut once, and the result repeated as arrays."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, in_threads, offsets_of, ragged
+from markovtext.arrays import Bools, Ints, ragged
+from markovtext.threads import in_threads
 from markovtext.tokens.corpus import check_size
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
 from markovtext.tokens.table import StringTable
 from markovtext.tokens.tokenizer import Tokenizer
 
 _BLOCK = 1 << 17
-
-
-def with_boundaries(ids: Ints, after: Ints) -> Ints:
-    """The ids with a boundary first, and one more at each of the positions `after`."""
-    places = np.append(0, after)
-    kept = np.ones(len(ids) + len(places), np.bool_)
-    kept[places + np.arange(len(places))] = False
-    bounded = np.full(len(kept), BOUNDARY_ID, np.int32)
-    bounded[kept] = ids
-    return bounded
 
 
 def expanded(
@@ -32,15 +22,20 @@ def expanded(
     `number` turns spellings into ids. It gets them in the order in which the text first has them.
     """
     strings = table.strings()[len(RESERVED) :]
+    cuts: Iterator[list[str]]
     if tokenizer.minds_last:
         last = np.append(chunks[1:] == BOUNDARY_ID, False)
         chunks, kinds = _told_apart(chunks, last, len(table))
-        cuts = [tokenizer.cut(strings[kind // 2 - len(RESERVED)], kind % 2 == 1) for kind in kinds]
+        cutters = tokenizer.cutter(), tokenizer.cutter(last=True)
+        cuts = (cutters[kind % 2](strings[kind // 2 - len(RESERVED)]) for kind in kinds)
     else:
-        cuts = list(map(tokenizer.cut, strings))
-    ids = np.append(range(len(RESERVED)), number(list(chain.from_iterable(cuts)))).astype(np.int32)
-    sizes = np.array([1] * len(RESERVED) + list(map(len, cuts)), np.int32)
-    starts, counts = offsets_of(sizes), sizes[chunks]
+        cuts = map(tokenizer.cutter(), strings)
+    spellings, ends = list(RESERVED), list(range(len(RESERVED) + 1))
+    for cut in cuts:
+        spellings += cut
+        ends.append(len(spellings))
+    ids, starts = number(spellings), np.array(ends)
+    counts = np.diff(starts).astype(np.int32)[chunks]
     check_size(int(counts.sum(dtype=np.int64)))
 
     def block(start: int) -> Ints:

@@ -9,6 +9,7 @@ from markovtext.arrays import Bools, Ints
 from markovtext.tokens import abbreviations
 from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.cleaning import CLOSERS, UNSPACED_STOPS
+from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import GLUE, SPACE
 from markovtext.tokens.table import StringTable
 
@@ -93,7 +94,13 @@ def openings(chunks: Chunks, places: Ints) -> Ints:
     ids = chunks.ids.take(places, mode="clip")
     wanted = np.zeros(len(chunks.table), np.bool_)
     wanted[ids] = True
-    return _classified(chunks.table, wanted, _opening).take(ids)
+    # Most start with a small letter, which settles it unless the word is one of a few.
+    table, first = chunks.table, chunks.table.data[chunks.table.offsets[:-1]]
+    small = (first >= ord("a")) & (first <= ord("z"))
+    small[table.find(Spans.of(word + stop for word in _SPEAKING for stop in ("", *",.;:")))] = False
+    classes = _classified(table, wanted & ~small, _opening)
+    classes[small] = Opening.LOWER
+    return classes.take(ids)
 
 
 def _began_in_lower_case(chunks: Chunks, places: Ints, ends: list[Ints]) -> Bools:

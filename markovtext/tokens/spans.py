@@ -5,9 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from markovtext.arrays import Bools, Bytes, Ints, offsets_of, ragged
+from markovtext.arrays import Bools, Bytes, Ints, offsets_of, owners, ragged
 
-PADDING = b" " * 8  # ends every buffer, so that 8 bytes can be read from any place in a span
+_HEAD = 16  # bytes that are read in two steps; nearly every word ends within them
+PADDING = b" " * _HEAD  # ends every buffer, so that no read goes past its end
+_BLOCK = 1 << 13  # strings whose byte indices fit the processor's cache
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -42,45 +44,50 @@ class Spans(NamedTuple):
 
     def spaced(self) -> Bytes:
         """The strings end to end, with a space after each."""
-        sizes = self.lengths + 1
-        data: Bytes = self.data.take(ragged(self.starts, sizes))
-        data[sizes.cumsum() - 1] = 32
-        return data
+        parts = [np.zeros(0, np.uint8)]
+        for start in range(0, len(self.starts), _BLOCK):
+            sizes = self.lengths[start : start + _BLOCK] + 1
+            parts.append(self.data.take(ragged(self.starts[start : start + _BLOCK], sizes)))
+            parts[-1][sizes.cumsum() - 1] = 32
+        return np.concatenate(parts)
 
     def keys(self) -> Ints:
         """Well-mixed 64-bit keys. Strings of up to 8 bytes share a key with no other string."""
-        keys = self._eights(self.starts, self.lengths)
+        keys = self._eights(0)
         long = (self.lengths > 8).nonzero()[0]
         if len(long):
-            eights, places, firsts = self.pick(long)._all_eights()
-            eights += places.view(np.uint64) * _GOLDEN
-            # The shift makes the lowest byte zero, as no short string's is.
-            keys[long] = np.add.reduceat(_mixed(_mixed(eights)), firsts) << np.uint64(8)
+            spans = self.pick(long)
+            hashes = _mixed(_mixed(keys.take(long)) + spans._eights(8))
+            longer = (spans.lengths > _HEAD).nonzero()[0]
+            if len(longer):
+                eights, places, firsts = spans.pick(longer)._tails()
+                eights += places.view(np.uint64) * _GOLDEN
+                hashes[longer] += np.add.reduceat(_mixed(_mixed(eights)), firsts)
+            keys[long] = hashes & ~np.uint64(0xFF)  # a short string's lowest byte is never zero
         return _mixed(keys)
 
     def equals(self, other: "Spans") -> Bools:
         """Whether each string is byte for byte the matching one in `other`."""
-        shared = np.minimum(self.lengths, other.lengths)
-        mine, _, firsts = self._replace(lengths=shared)._all_eights()
-        theirs, _, _ = other._replace(lengths=shared)._all_eights()
-        same: Bools = self.lengths == other.lengths
-        same[firsts.searchsorted((mine != theirs).nonzero()[0], "right") - 1] = False
+        same: Bools = (self.lengths == other.lengths) & (self._eights(0) == other._eights(0))
+        same &= self._eights(8) == other._eights(8)
+        longer = (same & (self.lengths > _HEAD)).nonzero()[0]
+        if len(longer):
+            mine, _, firsts = self.pick(longer)._tails()
+            same[longer] = np.logical_and.reduceat(mine == other.pick(longer)._tails()[0], firsts)
         return same
 
-    def _eights(self, starts: Ints, lengths: Ints) -> Ints:
-        """Up to 8 bytes from each start, as one number."""
+    def _eights(self, skipped: int | Ints) -> Ints:
+        """Up to 8 bytes of each string, after the `skipped` ones, as one number."""
         overlapping = np.ndarray((len(self.data) - 7,), "<u8", self.data, strides=(1,))
-        eights: Ints = overlapping[starts]
-        eights &= _LOW_BYTES.take(lengths, mode="clip")
+        eights: Ints = overlapping[self.starts + skipped]
+        eights &= _LOW_BYTES.take(self.lengths - skipped, mode="clip")
         return eights
 
-    def _all_eights(self) -> tuple[Ints, Ints, Ints]:
-        """Each string as numbers of 8 bytes, their places in it, and where its numbers begin."""
-        counts = (self.lengths + 7) >> 3
-        firsts = offsets_of(counts)
-        places = (np.arange(firsts[-1]) - firsts[:-1].repeat(counts)) << 3
-        starts, left = self.starts.repeat(counts) + places, self.lengths.repeat(counts) - places
-        return self._eights(starts, left), places, firsts[:-1]
+    def _tails(self) -> tuple[Ints, Ints, Ints]:
+        """All after the head as numbers of 8 bytes, their places, and where each string's begin."""
+        counts = (self.lengths - _HEAD + 7) >> 3
+        places = ragged(np.full(len(counts), _HEAD >> 3), counts) << 3
+        return self.pick(owners(counts))._eights(places), places, offsets_of(counts)[:-1]
 
 
 def _mixed(numbers: Ints) -> Ints:

@@ -24,10 +24,10 @@ OPEN_BOX = "␣"  # likewise, a space
 def joined(spaced: str, unit: str) -> str:
     """Running text, from spellings that have a space between each two."""
     if unit == "char":
-        spaced = spaced.replace(" ", "")
+        text = spaced.replace(" ", "").replace(GLUE, "")
     else:
-        spaced = spaced.replace(GLUE + " ", GLUE).replace(" " + GLUE, "")
-    return spaced.replace(GLUE, "").replace(SPACE, " ")
+        text = "".join([part.strip(" ") for part in spaced.split(GLUE)])
+    return text.replace(SPACE, " ")
 
 
 def surface(spelling: str) -> str:

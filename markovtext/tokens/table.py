@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from markovtext.arrays import Bytes, Ints, offsets_of
+from markovtext.arrays import Bytes, Ints, gather, offsets_of
 from markovtext.tokens.spans import PADDING, Spans
 
 ABSENT = -1
@@ -45,14 +45,16 @@ class StringTable:
     def strings(self, ids: Ints | None = None) -> list[str]:
         return self.text(ids).split(" ")[:-1]
 
-    def find(self, spans: Spans) -> Ints:
-        """The id of each string, or ABSENT."""
-        keys = spans.keys()
+    def find(self, spans: Spans, keys: Ints | None = None) -> Ints:
+        """The id of each string, or ABSENT. Their `keys` may be given, if they are at hand."""
+        if not len(self):
+            return np.full(len(spans.starts), ABSENT, np.int32)
+        keys = spans.keys() if keys is None else keys
         return self._find(spans, keys, _homes(keys, self.slots))
 
     def _find(self, spans: Spans, keys: Ints, places: Ints) -> Ints:
-        ids: Ints = self.slots.take(places)
-        probing = ((self.keys.take(ids) != keys) & (ids != ABSENT)).nonzero()[0]
+        ids: Ints = gather(self.slots, places)
+        probing = ((gather(self.keys, ids) != keys) & (ids != ABSENT)).nonzero()[0]
         while len(probing):
             places[probing] = further = (places[probing] + 1) & (len(self.slots) - 1)
             ids[probing] = found = self.slots.take(further)
@@ -91,18 +93,18 @@ class TableBuilder:
         data = self._data[: self._offsets[size] + len(PADDING)]
         return StringTable(data, self._offsets[: size + 1], self._keys[:size], self._slots)
 
-    def add(self, spans: Spans) -> Ints:
-        """The id of each string, new or not."""
-        ids = np.full(len(spans.starts), ABSENT, np.int32)
-        if self._size:
-            ids = self.table().find(spans)
+    def add(self, spans: Spans, found: Ints | None = None) -> Ints:
+        """The id of each string, new or not. `found` is what `find` gave for them earlier."""
+        ids = self.table().find(spans) if found is None else found
         # One round adds them all, unless two new strings share a key.
         while len(new := (ids == ABSENT).nonzero()[0]):
             unseen = spans.pick(new)
             keys = unseen.keys()
             firsts = _first_of_each(keys)
+            if found is not None:  # some may have been added since
+                firsts = firsts[self.table().find(unseen.pick(firsts), keys[firsts]) == ABSENT]
             self._append(unseen.pick(firsts), keys[firsts])
-            ids[new] = self.table().find(unseen)
+            ids[new] = self.table().find(unseen, keys)
         return ids
 
     def _append(self, spans: Spans, keys: Ints) -> None:

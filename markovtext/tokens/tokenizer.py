@@ -1,7 +1,9 @@
 """The choice of tokenizer, and what it makes of a chunk or of a short typed text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, chain
 
 from markovtext.tokens.borrowed import nltk_pieces
 from markovtext.tokens.brackets import bracket
@@ -31,27 +33,28 @@ class Tokenizer:
         """Whether the last chunk of a sequence is cut differently from the others."""
         return self.unit == "char" or self.name == "treebank"
 
-    def cut(self, chunk: str, last: bool = False) -> list[str]:
-        """The spellings of the tokens in a chunk of cleaned text."""
+    def cutter(self, last: bool = False) -> Callable[[str], list[str]]:
+        """What gives the spellings of the tokens in a chunk of cleaned text."""
+        cut: Callable[[str], list[str]] = word_tokens
         if self.unit == "char":
-            tokens = self._characters(chunk, last)
-        elif self.name == "default":
-            tokens = word_tokens(chunk)
+            cut = partial(self._characters, last=last)
         elif self.verbatim:
-            tokens = [chunk]
-        else:
-            tokens = spelled(chunk, partial(nltk_pieces, self.name, last))
-        return [token.lower() for token in tokens] if self.lowercase else tokens
+            cut = lambda chunk: [chunk]  # noqa: E731
+        elif self.name != "default":
+            cut = partial(spelled, cut=partial(nltk_pieces, self.name, last))
+        return (lambda chunk: list(map(str.lower, cut(chunk)))) if self.lowercase else cut
 
     def chunks(self, text: str) -> list[str]:
-        return [chunk.decode() for chunk in clean(text, self.verbatim).split()]
+        return list(map(bytes.decode, clean(text, self.verbatim).split()))
 
     def spell(self, text: str, excerpt: bool = False) -> list[str]:
         """The spellings of a short text. In an `excerpt`, a space at an edge is a character."""
         chunks = self.chunks(text)
-        tokens = [token for chunk in chunks[:-1] for token in self.cut(chunk)]
+        if self.keeps_chunks:
+            return chunks
+        tokens = list(chain.from_iterable(map(self.cutter(), chunks[:-1])))
         if chunks:
-            tokens += self.cut(chunks[-1], last=True)
+            tokens += self.cutter(last=True)(chunks[-1])
         if excerpt and self.unit == "char":
             before, after = text[:1].isspace(), bool(tokens) and text[-1].isspace()
             return [SPACE] * before + tokens + [SPACE] * after
@@ -66,11 +69,17 @@ class Tokenizer:
         text = chunk.rstrip(GLUE + SPACE)
         tokens = graphemes(text)
         if not _QUOTES.isdisjoint(tokens):
-            # Only as part of the chunk's words can a quote be seen to open or to close.
-            tokens = []
+            # Only among the chunk's words can a quote be seen to open or to close.
+            quotes, place = {}, 0
             for word in word_tokens(text):
-                bare = word.strip(GLUE)
-                tokens += [word] if bare in _QUOTES and bracket(word) else graphemes(bare)
+                if word.strip(GLUE) in _QUOTES and bracket(word):
+                    quotes[place] = word
+                place += len(word.strip(GLUE))
+            places = accumulate(map(len, tokens), initial=0)
+            tokens = [
+                quotes.get(place, token) if token in _QUOTES else token
+                for token, place in zip(tokens, places, strict=False)
+            ]
         wrapped = not self.verbatim and is_unspaced(text[-1:])
         spaced = chunk.endswith(SPACE) or not (wrapped or chunk.endswith(GLUE))
         return [*tokens, SPACE] if spaced and not last else tokens

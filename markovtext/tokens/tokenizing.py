@@ -11,10 +11,10 @@ from markovtext.errors import MarkovTextError
 from markovtext.reading.documents import Document
 from markovtext.tokens.chunks import Chunks, Piece, chunked
 from markovtext.tokens.corpus import Corpus, Origin, check_size
-from markovtext.tokens.expanding import expanded, with_boundaries
+from markovtext.tokens.expanding import expanded
 from markovtext.tokens.layout import Layout, sequence_ends
 from markovtext.tokens.spans import Spans
-from markovtext.tokens.spelling import RESERVED
+from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
 from markovtext.tokens.table import StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.vocabulary import Vocabulary
@@ -97,7 +97,7 @@ def number_tokens(sequences: Iterable[Sequence[str]], tokenizer: Tokenizer) -> C
     starts = (offsets[filled] + np.arange(len(filled)) + 1).astype(np.int32)
     return Corpus(
         Vocabulary(builder.table(), tokenizer),
-        with_boundaries(tokens[tokens >= 0], offsets[filled + 1]),
+        _with_boundaries(tokens[tokens >= 0], offsets[filled + 1]),
         starts,
         (filled + 1).astype(np.int32),
         np.ones(1, np.int32),
@@ -115,14 +115,24 @@ def _sequenced(
     if len(chunks.ids):
         ends, layouts = sequence_ends(chunks, layouts)
         after = ends.nonzero()[0] + 1
-    table, tokens = chunks.table, with_boundaries(chunks.ids, after)
+    table, tokens = chunks.table, _with_boundaries(chunks.ids, after)
     line_starts = chunks.line_starts + after.searchsorted(chunks.line_starts, "right") + 1
     if not tokenizer.keeps_chunks:
-        builder = TableBuilder.starting_with(StringTable.of(RESERVED))
+        builder = TableBuilder()
         tokens, counts = expanded(table, tokens, tokenizer, lambda cut: builder.add(Spans.of(cut)))
         table, line_starts = builder.table(), counts.cumsum(dtype=np.int32)[line_starts - 1]
     end_lines = chunks.line_starts.searchsorted(after) - 1
     return Vocabulary(table, tokenizer), tokens, line_starts.astype(np.int32), end_lines, layouts
+
+
+def _with_boundaries(ids: Ints, after: Ints) -> Ints:
+    """The ids with a boundary first, and one more at each of the positions `after`."""
+    places = np.append(0, after)
+    kept = np.ones(len(ids) + len(places), np.bool_)
+    kept[places + np.arange(len(places))] = False
+    bounded = np.full(len(kept), BOUNDARY_ID, np.int32)
+    bounded[kept] = ids
+    return bounded
 
 
 def _layout(split: str, tokenizer: Tokenizer) -> Layout:

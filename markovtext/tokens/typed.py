@@ -1,19 +1,21 @@
 """Text that is typed at a trained model, into the ids that the model has for it."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import chain
+from typing import cast
 
 from markovtext.arrays import Ints
 from markovtext.errors import UsageError
-from markovtext.tokens.cleaning import clean_lines
-from markovtext.tokens.expanding import expanded, with_boundaries
+from markovtext.tokens.cleaning import clean, clean_lines
+from markovtext.tokens.expanding import expanded
 from markovtext.tokens.spans import Spans
-from markovtext.tokens.spelling import RESERVED, UNKNOWN_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, UNKNOWN_ID
 from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.vocabulary import Vocabulary
 
 Text = str | Sequence[str]  # running text, or tokens that the user has cut
+
+_BOUNDARY = f" {RESERVED[BOUNDARY_ID]} ".encode()
 
 
 def spellings_of(vocabulary: Vocabulary, text: Text, excerpt: bool = False) -> list[str]:
@@ -27,18 +29,20 @@ def spellings_of(vocabulary: Vocabulary, text: Text, excerpt: bool = False) -> l
 def ids_of_lines(vocabulary: Vocabulary, lines: Sequence[Text]) -> Ints:
     """A boundary, then each line's ids and a boundary. A line is one sequence, even if blank."""
     tokenizer = vocabulary.tokenizer
+    texts = cast(Sequence[str], lines)
     try:
-        data, newlines = clean_lines(lines, tokenizer.verbatim)  # type: ignore[arg-type]
+        data, newlines = clean_lines(texts, tokenizer.verbatim)
     except TypeError:  # not all are str
-        cut = [spellings_of(vocabulary, line) for line in lines]
-        ids = vocabulary.find([spelling for line in cut for spelling in line])
-        return with_boundaries(ids, np.cumsum([len(line) for line in cut]))
-    spans = Spans.split(data)
-    after = spans.line_starts()[(newlines + 1).cumsum()]
+        cut = [[*spellings_of(vocabulary, line), RESERVED[BOUNDARY_ID]] for line in lines]
+        return vocabulary.find([RESERVED[BOUNDARY_ID], *chain.from_iterable(cut)])
+    if newlines.any():
+        data = b"\n".join(clean(text, tokenizer.verbatim).replace(b"\n", b" ") for text in texts)
+    # The boundary has a spelling, so it can be looked up like any chunk.
+    spans = Spans.split(b"".join([_BOUNDARY, data.replace(b"\n", _BOUNDARY), _BOUNDARY]))
     if tokenizer.keeps_chunks:
         ids = vocabulary.table.find(spans)
         ids[ids == ABSENT] = UNKNOWN_ID
-        return with_boundaries(ids, after)
+        return ids
     builder = TableBuilder.starting_with(StringTable.of(RESERVED))
-    chunks = with_boundaries(builder.add(spans), after)
+    chunks = builder.add(spans)
     return expanded(builder.table(), chunks, tokenizer, vocabulary.find)[0]

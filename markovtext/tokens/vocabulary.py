@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,11 +19,15 @@ from markovtext.tokens.words import is_unspaced
 WORD, GLUED_LEFT, GLUED_RIGHT, HAS_BRACKET, UNSPACED, BLANK = 1, 2, 4, 8, 16, 32
 _IN_WORD = 64  # of a character: a letter, a digit, or an accent or vowel sign on one
 
+_TOKENS_PER_CALL = 1000  # a dict takes in about this many in the time of one call to `find`
+
 
 @dataclass(frozen=True)
 class Vocabulary:
     table: StringTable  # the spellings, in order of first appearance, after the RESERVED ones
     tokenizer: Tokenizer
+    _calls: list[int] = field(default_factory=lambda: [0], init=False, repr=False)
+    _known_labels: dict[int, str] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, names: Sequence[str], tokenizer: Tokenizer) -> "Vocabulary":
@@ -92,15 +96,28 @@ class Vocabulary:
     def find(self, spellings: Sequence[str]) -> Ints:
         """The ids of typed tokens, or UNKNOWN_ID. "king's" finds "king’s" if only that exists."""
         ids = self.table.find(Spans.of(spellings))
-        if not self.tokenizer.verbatim:
-            absent = (ids == ABSENT).nonzero()[0].tolist()
-            unsure = [place for place in absent if not _is_plain(spellings[place])]
-            if unsure:
-                ids[unsure] = self._first_present(
-                    [spelling.stand_ins(spellings[i]) for i in unsure]
-                )
+        absent = (ids == ABSENT).nonzero()[0].tolist()
+        if unsure := [place for place in absent if not self._has_no_stand_in(spellings[place])]:
+            ids[unsure] = self._first_present([spelling.stand_ins(spellings[i]) for i in unsure])
         ids[ids == ABSENT] = UNKNOWN_ID
         return ids
+
+    def find_few(self, spellings: Sequence[str]) -> list[int]:
+        """`find`, for one short text."""
+        ids = self._by_spelling()
+        found = list(map(ids.get, spellings))
+        if None in found:
+            complete = len(ids) == len(self)
+            asked = [
+                place
+                for place, id_ in enumerate(found)
+                if id_ is None and not (complete and self._has_no_stand_in(spellings[place]))
+            ]
+            if asked:
+                answers = self.find([spellings[place] for place in asked]).tolist()
+                for place, id_ in zip(asked, answers, strict=True):
+                    found[place] = id_
+        return [UNKNOWN_ID if id_ is None else id_ for id_ in found]
 
     def find_label(self, label: str) -> int | None:
         """The id of the one token that is shown as `label` or typed so, if there is one."""
@@ -109,6 +126,8 @@ class Vocabulary:
         typed = self.tokenizer.given(label)
         if not typed:
             return None
+        if self._has_no_stand_in(typed) and (id_ := self.find_few([typed])[0]) != UNKNOWN_ID:
+            return id_
         forms = [typed] if self.tokenizer.verbatim else spelling.spacings(typed)
         forms += [spelling.unmarked(typed)]
         if not self.tokenizer.verbatim:
@@ -134,11 +153,32 @@ class Vocabulary:
             labels[place] = _RESERVED_LABELS.get(text, shown if distinct else spelling.marked(text))
         return labels
 
+    def labels_of_few(self, ids: Sequence[int]) -> list[str]:
+        """`labels`, remembered, for callers that ask about the same tokens again and again."""
+        known = self._known_labels
+        if new := [id_ for id_ in ids if id_ not in known]:
+            # Labels cost little more by the thousand, and the earliest tokens are the commonest.
+            new += range(len(known), min(2 * len(known), len(self)))
+            known.update(zip(new, self.labels(np.array(new)), strict=True))
+        return [known[id_] for id_ in ids]
+
     def texts(self, ids: Ints) -> list[str]:
         """The text of each sequence in `ids`, where a boundary follows each."""
         text = spelling.joined(self.table.text(ids), self.tokenizer.unit)
         texts = text.split(RESERVED[BOUNDARY_ID])[:-1]
         return texts if self.tokenizer.unit == "char" else [text.strip(" ") for text in texts]
+
+    def _by_spelling(self) -> dict[str, int]:
+        """A dict of all the tokens, once enough calls have come to repay it. Until then, none."""
+        self._calls[0] += 1
+        return self._ids if _TOKENS_PER_CALL * self._calls[0] > len(self) else {}
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {spelling: id_ for id_, spelling in enumerate(self.table.strings())}
+
+    def _has_no_stand_in(self, spelling: str) -> bool:
+        return self.tokenizer.verbatim or _is_plain(spelling)
 
     def _characters(self) -> tuple[Ints, Ints]:
         """Every spelling as code points with a space after, and the offsets of the spellings."""

@@ -1,5 +1,6 @@
 """Cutting one chunk, a run of text without white space, into words and punctuation."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
@@ -13,8 +14,8 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _RUN = rf"{_LETTER}[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+"
 _IN_ADDRESS = rf"""[^()<>"“”«»{UNSPACED}]"""
 _TOKEN = rf"""(?V1x)
-    (?i:https?://|www\.)(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}*+\))+ (?<![.,;:!?'’\]}}])
-  | (?i:https?://|www\.){_IN_ADDRESS}+ (?<![.,;:!?'’\]}}])
+    (?i:https?://|www\.(?=[a-z0-9]))(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}*+\))+ (?<![.,;:!?'’\]}}])
+  | (?i:https?://|www\.(?=[a-z0-9])){_IN_ADDRESS}+ (?<![.,;:!?'’\]}}])
   | (?<![\w.+\-])[a-zA-Z0-9][\w.+\-]{{0,63}}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)++
   | (?<!\w)[@\#]\w++
   | (?:[:;]-?[()]|(?<!\w)(?:[:;=]-?[DPp]|:'\(|<3))(?!\w)
@@ -24,17 +25,22 @@ _TOKEN = rf"""(?V1x)
   | \.{{2,}} | -{{2,}} | [!?]+ | \*+ | `` | ''
   | \X
 """
+_SIMPLE = re.compile(
+    r"""(["“«(\[_]*+)((?:[a-zA-Z0-9À-ÖØ-öø-ɏΑ-ΡΣ-ωА-я]++(?:[-'’](?=[^\W_])|(?<=\d)[.,:](?=\d))?)++)"""
+    r"""((?<=\w)[-.,;:!?"”»)\]_]*+)"""
+).fullmatch
 
 
 def word_tokens(chunk: str) -> list[str]:
     """The spellings of a chunk's tokens."""
-    # Most chunks are a word and perhaps a stop, and there are few ways to write the stop.
-    word = chunk.rstrip('.,;:!?"')
-    if word.isalnum() and (word.isascii() or max(word) < UNSPACED[0]):
-        if word == chunk:
-            return [word]
-        if chunk[len(word)] != "." or not keeps_its_stop(word):
-            return [word, *_after_a_word(chunk[len(word) :])]
+    # Most chunks are one word between some marks, and there are few ways to write the marks.
+    if chunk.isalnum() and (chunk.isascii() or max(chunk) < UNSPACED[0]):
+        return [chunk]
+    if simple := _SIMPLE(chunk):
+        opening, word, closing = simple.groups()
+        if closing[:1] != "." or not keeps_its_stop(word):
+            before, after = _around_a_word(opening, closing)
+            return [*before, word, *after]
     return spelled(chunk, _pieces)
 
 
@@ -71,8 +77,9 @@ def _finder(pattern: str) -> Callable[[str], list[str]]:
 
 
 @lru_cache(maxsize=1024)
-def _after_a_word(stops: str) -> list[str]:
-    return spelled("word" + stops, _pieces)[1:]
+def _around_a_word(opening: str, closing: str) -> tuple[list[str], list[str]]:
+    tokens = spelled(f"{opening}word{closing}", _pieces)
+    return tokens[: tokens.index("word")], tokens[tokens.index("word") + 1 :]
 
 
 def _pieces(text: str) -> list[str]:
@@ -81,7 +88,9 @@ def _pieces(text: str) -> list[str]:
     quoted = text.startswith(("'", "‘", "`"))
     for piece in _finder(_TOKEN)(text):
         word = pieces[-1] if pieces else ""
-        if (piece == "." and keeps_its_stop(word)) or (piece in "'’" and not quoted and word.endswith(("s", "S"))):
+        if (piece == "." and keeps_its_stop(word)) or (
+            piece in "'’" and not quoted and word.endswith(("s", "S"))
+        ):
             pieces[-1] += piece
         else:
             pieces.append(piece)
@@ -104,6 +113,8 @@ def _glued(pieces: Sequence[str]) -> list[str]:
     if marks and not tokens:
         tokens.append(marks.pop(0))
     tokens += [GLUE + mark for mark in marks]
+    if max(pieces, default="") < UNSPACED[0]:
+        return tokens
     return [
         GLUE + bare + GLUE if is_unspaced(bare := token.strip(GLUE)) else token for token in tokens
     ]

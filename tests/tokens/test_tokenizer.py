@@ -1,11 +1,11 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import markovtext
-from markovtext.tokens import spelling
+from markovtext.tokens import spelling, words
 from markovtext.tokens.cleaning import clean
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.tokenizing import tokenize_texts
@@ -78,6 +78,15 @@ def test_nltk_tokenizers_cut_as_nltk_does(text):
 def test_opening_and_closing_quotes_are_different_tokens(unit):
     opening, *_, closing = Tokenizer(unit=unit).spell('"go"')
     assert opening != closing
+
+
+@given(
+    st.lists(st.sampled_from([*"aD1é-'’.,:;_\"()]!Я", "Mr", "www.", "com"]), min_size=1, max_size=8)
+)
+@settings(max_examples=1500)
+def test_the_short_cut_for_simple_chunks_changes_nothing(parts):
+    chunk = "".join(parts)
+    assert words.word_tokens(chunk) == words.spelled(chunk, words._pieces)
 
 
 @given(texts, tokenizers)

@@ -1,0 +1,47 @@
+"""Sharing array work between cores."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_THREADS = 4  # NumPy works outside the interpreter lock, but the calls between do not
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+    """`work` on each job, in order, sharing the jobs between cores if there are several."""
+    waiting = deque(enumerate(jobs))
+    results: dict[int, Result] = {}
+    failures: list[BaseException] = []
+
+    def work_through() -> None:
+        try:
+            while job := _taken(waiting):
+                results[job[0]] = work(job[1])
+        except BaseException as failure:  # Ctrl-C too: the jobs that are left are not started
+            waiting.clear()
+            failures.append(failure)
+
+    # This thread works too, which starts a short batch sooner than an executor does.
+    cores = min(len(waiting), os.cpu_count() or 1, MOST_THREADS)
+    helpers = [threading.Thread(target=work_through) for _ in range(cores - 1)]
+    for helper in helpers:
+        with suppress(RuntimeError):  # under a tight memory cap, the others do its share
+            helper.start()
+    work_through()
+    for helper in filter(threading.Thread.is_alive, helpers):
+        helper.join()
+    if failures:
+        raise failures[0]
+    return [results[place] for place in range(len(results))]
+
+
+def _taken(waiting: deque[Job]) -> Job | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
