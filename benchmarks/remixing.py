@@ -30,6 +30,7 @@ print(model.make_sentence(tries=100))
 """
 MARKOVIFY_TRAINING = """
 import sys, time, markovify
+markovify.Text("Load the code.").compile()
 start = time.perf_counter()
 text = open(sys.argv[1], encoding="utf-8").read()
 markovify.Text(text, well_formed=False).compile(inplace=True)
@@ -37,7 +38,8 @@ print(time.perf_counter() - start)
 """
 OUR_TRAINING = """
 import sys, time
-from markovtext import load
+from markovtext import load, train
+train("Load--the code.").remix(raw=True)
 start = time.perf_counter()
 load(sys.argv[1], order=2).remix(seed=0, raw=True)
 print(time.perf_counter() - start)

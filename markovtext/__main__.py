@@ -1,3 +1,23 @@
-from markovtext.cli import main
+"""The `markovtext` program: the commands, in a process that is set up for a short life."""
 
-main(prog_name="markovtext")
+import gc
+import os
+
+
+def run() -> None:
+    # Most of a short command is imports, which make many objects and no garbage.
+    gc.set_threshold(200_000)
+    # Starting BLAS's threads is a good part of NumPy's import, and little here would use them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        from markovtext.cli import main
+
+        main(prog_name="markovtext")
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    finally:
+        gc.freeze()  # spares the interpreter a last search of every object as it exits
+
+
+if __name__ == "__main__":
+    run()

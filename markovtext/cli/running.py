@@ -15,8 +15,6 @@ class Commands(click.Group):
         return list(self.commands)  # in the order of a first visit, not of the alphabet
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Nothing here uses BLAS much, and starting its threads is a good part of NumPy's import.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             try:
                 return super().invoke(ctx)

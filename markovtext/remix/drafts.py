@@ -67,6 +67,10 @@ class Drafts(NamedTuple):
         sizes = self.lengths + 1
         return Drafts(self.tokens[kept.repeat(sizes)], offsets_of(sizes[kept]))
 
+    def first(self, count: int) -> "Drafts":
+        offsets = self.offsets[: count + 1]
+        return Drafts(self.tokens[: offsets[-1]], offsets)
+
     def picked(self, indices: Ints) -> "Drafts":
         sizes = self.lengths[indices] + 1
         return Drafts(self.tokens[ragged(self.offsets[indices], sizes)], offsets_of(sizes))

@@ -54,7 +54,9 @@ class Graph:
         )
 
     def targets(self, edges: Ints) -> Ints:
-        return np.where(edges < self.direct, edges, self.links.take(edges))
+        targets, direct = self.links.take(edges).astype(np.intp), (edges < self.direct).nonzero()[0]
+        targets[direct] = edges.take(direct)
+        return targets
 
     def weights_of(self, edges: Ints) -> Floats:
         if self.weights is not None:

@@ -65,7 +65,8 @@ class TextRemixer:
         backwards = partial(self._backwards, order, request.weights) if reversible else None
         mean = 0 if is_endless(self._corpus) else len(self._corpus.tokens) // self._corpus.sequences
         longest = _longest(brief, 20 * mean)
-        return Walk(graph, states, weights, longest, f" at order {order}", advice, backwards)
+        usual = mean if mean and reversible else longest
+        return Walk(graph, states, weights, longest, usual, f" at order {order}", advice, backwards)
 
     def _after_prompt(self, brief: Brief, graph: Graph, order: int) -> tuple[Ints, Floats]:
         """The states for the longest known ending of the prompt, in each case that it has."""
@@ -143,7 +144,8 @@ def chain_remixes(
             states = np.unique(graph.targets(edges))
             weights = np.ones(len(states))
     graph = graph if request.temperature == 1 else graph.tempered(request.temperature)
-    walk = Walk(graph, states, weights, _longest(brief, 50 * _LONGEST), "", "Use --raw for repeats")
+    longest = _longest(brief, 50 * _LONGEST)
+    walk = Walk(graph, states, weights, longest, longest, "", "Use --raw for repeats")
     return search(walk, brief, Sieve(brief, _rules(brief, walk), None), rng)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext.arrays import Floats, Ints, gather
 from markovtext.errors import check_whole
 from markovtext.remix.drafts import Drafts
 from markovtext.remix.graph import Graph
@@ -36,9 +36,9 @@ def walks(graph: Graph, states: Ints, longest: int, rng: np.random.Generator) ->
     tabled = graph.weights is None and 2_000 * count > graph.cumulative[-1]
     while len(walkers) > _FEW and len(steps) < longest:
         edges = _step(graph, states, rng.random(len(states)), tabled)
-        tokens = graph.tokens.take(edges)
+        tokens = gather(graph.tokens, edges)
         steps.append((walkers, tokens))
-        going = tokens.nonzero()[0]
+        going = (tokens != BOUNDARY_ID).nonzero()[0]
         walkers, states = walkers.take(going), graph.targets(edges.take(going))
     return Drafts.of_steps(count, steps, _one_by_one(graph, states, longest - len(steps), rng))
 
@@ -50,11 +50,12 @@ def runs(graph: Graph, states: Ints, length: int, rng: np.random.Generator) -> D
 
 def _step(graph: Graph, states: Ints, uniforms: Floats, tabled: bool) -> Ints:
     """One edge out of each state: that whose stretch of `cumulative` holds a random point."""
-    ends = graph.starts[1:].take(states)
-    low = graph.cumulative.take(graph.starts.take(states))
-    points = low + (uniforms * (graph.cumulative.take(ends) - low)).astype(low.dtype)
+    ends = gather(graph.starts[1:], states)
+    low = gather(graph.cumulative, gather(graph.starts, states))
+    uniforms *= gather(graph.cumulative, ends) - low
+    points = low + uniforms.astype(low.dtype)
     if tabled:
-        return graph.edge_by_count.take(points).astype(np.intp)
+        return gather(graph.edge_by_count, points).astype(np.intp)
     edges: Ints = np.minimum(graph.cumulative.searchsorted(points, "right"), ends) - 1
     return edges
 
@@ -89,4 +90,4 @@ def _one_by_one(
 
 def _uniforms(rng: np.random.Generator) -> Iterator[float]:
     while True:
-        yield from rng.random(256).tolist()
+        yield from rng.random(128).tolist()

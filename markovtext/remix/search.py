@@ -23,7 +23,6 @@ _GLANCE = 20_000
 _PATIENCE = 4_000_000
 _GUIDED_PATIENCE = 30_000_000
 _MOST_AT_ONCE = 600_000
-_FIRST_BATCH = 256  # tries, until the work of one is known
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Walk:
     states: Ints  # where a walk may start, distinct
     weights: Floats  # for each of those
     longest: int  # tokens
+    usual: int  # tokens in a walk on average, or `longest` if that is not known
     setting: str  # for messages: " at order 2", or nothing
     advice: str  # what would give more remixes
     backwards: Callable[[], tuple[Graph, Ints]] | None = None  # if the chain can run backwards
@@ -42,9 +42,10 @@ class Walk:
 def search(walk: Walk, brief: Brief, sieve: Sieve, rng: np.random.Generator) -> list[str]:
     running = brief.request.length is not None
     steered = bool(brief.typed_rules)
+    first = brief.request.count + (4 if steered or not brief.request.raw else 0)
 
-    def drawn(proposal: Proposal, patience: int, per_remix: int) -> bool:
-        batches = _batches(proposal, sieve, patience, per_remix, rng)
+    def drawn(proposal: Proposal, patience: int, per_remix: int, at_once: int = 64) -> bool:
+        batches = _batches(proposal, sieve, min(first, at_once), patience, per_remix, rng)
         for _ in tracked(batches, "Remixing", "remixes", int, sieve.missing):
             pass
         return not sieve.missing
@@ -70,7 +71,9 @@ def search(walk: Walk, brief: Brief, sieve: Sieve, rng: np.random.Generator) -> 
             or proposal
         )
     free = (walk.graph, walk.states, walk.weights)
-    if drawn(proposal, _GLANCE, 300) or listed(*free, _GLANCE):
+    if drawn(proposal, _GLANCE, 300, _MOST_AT_ONCE // (walk.usual + 1) + 1) or listed(
+        *free, _GLANCE
+    ):
         return sieve.found
 
     # Go on drawing for about as long as a guide would take to make.
@@ -93,14 +96,18 @@ def search(walk: Walk, brief: Brief, sieve: Sieve, rng: np.random.Generator) -> 
 
 
 def _batches(
-    proposal: Proposal, sieve: Sieve, patience: int, per_remix: int, rng: np.random.Generator
+    proposal: Proposal,
+    sieve: Sieve,
+    size: int,
+    patience: int,
+    per_remix: int,
+    rng: np.random.Generator,
 ) -> Iterator[int]:
     """Offer batches until there are enough remixes, or too much work has gone by without one.
 
-    Each remix earns `per_remix` more work, but never more than `patience` in hand.
+    The first batch has `size` tries. Each remix earns `per_remix` more work, but never more than `patience` in hand.
     """
     credit, tries, work, found = patience, 0, 0, 0
-    size = min(sieve.missing + 5, _FIRST_BATCH)
     while sieve.missing and credit > 0:
         before = len(sieve.found)
         drafts, spent = proposal(size, rng)

@@ -74,9 +74,11 @@ class Sieve:
         return drafts, indices
 
     def _keep(self, drafts: Drafts) -> None:
+        raw = self._brief.request.raw
+        drafts = drafts.first(self.missing) if raw else drafts
         texts = self._brief.texts(drafts) if drafts.size else []
-        if self._brief.request.raw:
-            kept = list(range(min(len(texts), self.missing)))
+        if raw:
+            kept = list(range(len(texts)))
         else:
             kept, wanted = [], self.missing
             for index, text in enumerate(texts):

@@ -57,7 +57,8 @@ def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
     nothing = np.zeros(0, np.int32)
     ids, starts, numbers, passages = [nothing], [nothing], [nothing], [nothing]
     total, batches = 0, _batches(pieces)
-    while group := list(islice(batches, _BATCHES_AT_ONCE)):
+    # One batch at first, while nearly every chunk is new.
+    while group := list(islice(batches, min(len(ids), _BATCHES_AT_ONCE))):
         # Threads find the chunks that are known. The new ones must be added in order.
         for scan in in_threads(partial(_scanned, builder.table(), verbatim), group):
             ids.append(builder.add(scan.spans, scan.found))

@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from markovtext.arrays import Bools, Bytes, Ints, offsets_of, owners, ragged
+from markovtext.arrays import Bools, Bytes, Ints, gather, offsets_of, owners, ragged
+from markovtext.threads import in_threads
 
 _HEAD = 16  # bytes that are read in two steps; nearly every word ends within them
 PADDING = b" " * _HEAD  # ends every buffer, so that no read goes past its end
-_BLOCK = 1 << 13  # strings whose byte indices fit the processor's cache
+_BLOCK = 1 << 14  # strings whose byte indices fit the processor's cache
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -44,12 +45,20 @@ class Spans(NamedTuple):
 
     def spaced(self) -> Bytes:
         """The strings end to end, with a space after each."""
-        parts = [np.zeros(0, np.uint8)]
-        for start in range(0, len(self.starts), _BLOCK):
-            sizes = self.lengths[start : start + _BLOCK] + 1
-            parts.append(self.data.take(ragged(self.starts[start : start + _BLOCK], sizes)))
-            parts[-1][sizes.cumsum() - 1] = 32
-        return np.concatenate(parts)
+        data = self._replace(lengths=self.lengths + 1).joined()
+        data[(self.lengths + 1).cumsum() - 1] = 32
+        return data
+
+    def joined(self) -> Bytes:
+        """The strings end to end."""
+
+        def block(start: int) -> Bytes:
+            part = slice(start, start + _BLOCK)
+            return gather(self.data, ragged(self.starts[part], self.lengths[part]))
+
+        if len(self.starts) <= _BLOCK:
+            return block(0)
+        return np.concatenate(in_threads(block, range(0, len(self.starts), _BLOCK)))
 
     def keys(self) -> Ints:
         """Well-mixed 64-bit keys. Strings of up to 8 bytes share a key with no other string."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from markovtext.arrays import Bytes, Ints, gather, offsets_of
+from markovtext.arrays import Bools, Bytes, Ints, gather, offsets_of
 from markovtext.tokens.spans import PADDING, Spans
 
 ABSENT = -1
@@ -37,10 +37,12 @@ class StringTable:
         starts = self.offsets.take(ids)
         return Spans(self.data, starts, self.offsets[1:].take(ids) - starts - 1)
 
-    def text(self, ids: Ints | None = None) -> str:
-        """The strings with these ids, or all of them, with a space after each."""
-        data = self.data[: self.offsets[-1]] if ids is None else self.spans(ids).spaced()
-        return str(data.data, "utf-8")
+    def text(self, ids: Ints | None = None, spaces: Bools | bool = True) -> str:
+        """The strings with these ids, or all of them, with a space after each or after some."""
+        if ids is None:
+            return str(self.data[: self.offsets[-1]].data, "utf-8")
+        data, starts, lengths = self.spans(ids)
+        return str(Spans(data, starts, lengths + spaces).joined().data, "utf-8")
 
     def strings(self, ids: Ints | None = None) -> list[str]:
         return self.text(ids).split(" ")[:-1]

@@ -164,9 +164,13 @@ class Vocabulary:
 
     def texts(self, ids: Ints) -> list[str]:
         """The text of each sequence in `ids`, where a boundary follows each."""
-        text = spelling.joined(self.table.text(ids), self.tokenizer.unit)
-        texts = text.split(RESERVED[BOUNDARY_ID])[:-1]
-        return texts if self.tokenizer.unit == "char" else [text.strip(" ") for text in texts]
+        spaces = ids != BOUNDARY_ID
+        spaces[:-1] &= spaces[1:]
+        spaced, unit = self.table.text(ids, spaces), self.tokenizer.unit
+        texts = spelling.joined(spaced, unit).split(RESERVED[BOUNDARY_ID])[:-1]
+        if unit == "word" and spelling.SPACE in spaced:  # a stop may hold the space after it
+            return [text.strip(" ") for text in texts]
+        return texts
 
     def _by_spelling(self) -> dict[str, int]:
         """A dict of all the tokens, once enough calls have come to repay it. Until then, none."""

@@ -34,8 +34,11 @@ _SIMPLE = re.compile(
 def word_tokens(chunk: str) -> list[str]:
     """The spellings of a chunk's tokens."""
     # Most chunks are one word between some marks, and there are few ways to write the marks.
+    # These short cuts give what the last line would, many times sooner.
     if chunk.isalnum() and (chunk.isascii() or max(chunk) < UNSPACED[0]):
         return [chunk]
+    if chunk[-1:] in ",;:!?" and chunk.isascii() and (word := chunk[:-1]).isalnum():
+        return [word, GLUE + chunk[-1]]
     if simple := _SIMPLE(chunk):
         opening, word, closing = simple.groups()
         if closing[:1] != "." or not keeps_its_stop(word):
