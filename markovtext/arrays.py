@@ -17,6 +17,10 @@ def gather(values: Ints, indices: Ints) -> Ints:
     return values.take(indices, mode="clip")
 
 
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """[2, 0, 3] gives [0, 2, 2, 5]: where each run starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

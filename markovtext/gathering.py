@@ -1,5 +1,6 @@
 """From what the user gives, in memory or as a source, to a Corpus."""
 
+import io
 import logging
 import os
 from collections import Counter
@@ -45,7 +46,7 @@ def corpus_of_source(
 
 def documents_in(text: Training) -> tuple[Iterator[Any], bool]:
     """The documents or token lists of a text in memory, and whether they are token lists."""
-    if hasattr(text, "read"):  # an open file is one document, not one for each line
+    if isinstance(text, io.IOBase):  # an open file is one document, not one for each line
         text = text.read()
     if isinstance(text, bytes | bytearray) or not isinstance(text, Iterable | os.PathLike):
         raise UsageError(

@@ -33,12 +33,12 @@ def train(text: "Training", **options: Unpack[TrainingOptions]) -> Model:
     given = _given(options)
     _refuse(given, ("encoding", "column", "speaker"), "is for files; use markovtext.load")
     documents, are_lists = documents_in(text)
-    chosen = Options(**({"tokenizer": "whitespace"} if are_lists else {}) | given)
+    chosen = _changed(Options(tokenizer="whitespace" if are_lists else "default"), given)
     return Model.of(corpus_in_memory(documents, are_lists, chosen), chosen)
 
 
 def load(*sources: "Source", **options: Unpack[TrainingOptions]) -> Any:
-    """A Model of files, folders, examples, NLTK corpora or saved models; or a chain file's Chain."""
+    """A Model of files, folders, examples, NLTK corpora or saved models. A .toml gives a Chain."""
     given = _given(options)
     kinds = _kinds(sources)
     if kinds != ["chain"]:
@@ -132,7 +132,8 @@ def _arpa_model(source: "Source", given: dict[str, Any]) -> Model:
     model = Model(options, Vocabulary(table, options.tokenizing), backoff)
     if model.order > backoff.order:
         raise MarkovTextError(
-            f"{source} lists up to {backoff.order + 1}-grams, so --order may be 0 to {backoff.order}."
+            f"{source} lists up to {backoff.order + 1}-grams, so --order may be 0 to "
+            f"{backoff.order}."
         )
     return model
 

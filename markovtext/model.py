@@ -31,7 +31,7 @@ if TYPE_CHECKING:  # each feature is imported by its first use, which keeps star
 
 
 class Model:
-    """An n-gram model. Get one from `train` or `load`. It never changes, so threads can share it."""
+    """An n-gram model, from `train` or `load`. It never changes, so threads may share it."""
 
     def __init__(
         self, options: Options, vocabulary: Vocabulary, numbers: Statistics | Backoff
@@ -229,7 +229,7 @@ class Model:
         return self._scorer(self._served(order), smoothing, k)
 
     def __repr__(self) -> str:
-        return f"<markovtext.Model of order {self._order}, {len(self._vocabulary) - 2:,} distinct tokens>"
+        return f"<markovtext.Model of order {self._order}>"
 
     def __reduce__(self) -> tuple[type["Model"], tuple[object, ...]]:
         return Model, (self._options, self._vocabulary, self._numbers)

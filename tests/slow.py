@@ -28,7 +28,7 @@ class Smoothed:
 
     def __init__(self, text, order, smoothing, k=1):
         self.order, self.smoothing, self.k = order, smoothing, k
-        self.vocabulary = sorted({word for sequence in text for word in sequence}) + [END, UNKNOWN]
+        self.vocabulary = [*{word for sequence in text for word in sequence}, END, UNKNOWN]
         self.counts = {n: ngram_counts(text, n) for n in range(1, order + 2)}
         if smoothing == "kneser-ney":
             for n in range(1, order + 1):

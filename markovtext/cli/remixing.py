@@ -9,7 +9,7 @@ import click
 
 from markovtext import choices
 from markovtext.cli import options
-from markovtext.display.text import as_json
+from markovtext.display.text import as_json, printable
 from markovtext.errors import NoRemixError
 
 
@@ -74,7 +74,7 @@ def _show(remixes: Sequence[Any], output: str, trace: bool) -> None:
         colours: dict[str | None, str] = {}
         lines = [line for text in remixes for line in _traced(text.spans, colours)]
     else:
-        lines = list(remixes)
+        lines = list(map(printable, remixes))
     if lines:
         click.echo("\n".join(lines))
 
@@ -90,6 +90,7 @@ def _traced(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
     """The remix, and under it a line for each span. Each source keeps the colour it first got."""
 
     def painted(text: str, source: str | None) -> str:
+        text = printable(text)
         if source is None or not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
             return text
         return click.style(text, colours.setdefault(source, _COLOURS[len(colours) % len(_COLOURS)]))
@@ -101,7 +102,7 @@ def _traced(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
     return [
         "".join(painted(span.text, span.source) for span in spans),
         *(
-            f"  {painted(place.ljust(room), span.source)}  {span.text.strip()}"
+            f"  {painted(place.ljust(room), span.source)}  {printable(span.text.strip())}"
             for place, span in zip(places, spans, strict=True)
         ),
     ]

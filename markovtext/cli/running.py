@@ -21,9 +21,8 @@ class Commands(click.Group):
             finally:
                 sys.stdout.flush()
         except MarkovTextError as error:
-            failure = click.ClickException(printable(str(error), keep="\n"))
-            failure.exit_code = 2 if isinstance(error, UsageError) else 1
-            raise failure from error
+            click.echo("Error: " + printable(str(error), keep="\n"), err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
         except MemoryError:
             raise click.ClickException(
                 "there is not enough memory for this. Use less text, a lower --order or a "

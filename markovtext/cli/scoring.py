@@ -1,6 +1,7 @@
 """The commands that say how likely text is: score, perplexity and next."""
 
 import logging
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +73,7 @@ def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> 
 
         batches: Iterable[list[str]] = line_batches(file, encoding)
         # A bar would be torn by the results if they went to the terminal too.
-        quiet = click.get_text_stream("stdout").isatty()
+        quiet = sys.stdout.isatty()
         yield from batches if quiet else tracked(batches, "Scoring", "lines", len)
 
 

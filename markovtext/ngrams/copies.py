@@ -107,7 +107,7 @@ class CopyIndex:
         last = lengths.take(same) - 1
         same = same[text(places.take(same) + last) == run.take(starts.take(same) + last)]
         if not len(same):
-            return same
+            return np.zeros(0, np.intp)
         lengths, owner = lengths.take(same), owners(lengths.take(same))
         within = ragged(starts.take(same), lengths)
         agree = text(within + (places - starts).take(same).take(owner)) == run.take(within)

@@ -23,7 +23,7 @@ def evaluate_lines(scorer: Scorer, lines: Iterable[Text], fragment: bool) -> Eva
         for piece in pieces(batch):
             ids = ids_of_lines(scorer.vocabulary, piece)
             if zero := _add(evaluation, scorer, ids, fragment):
-                line = piece[np.count_nonzero(ids[1 : zero.start] == BOUNDARY_ID)]
+                line = piece[int(np.count_nonzero(ids[1 : zero.start] == BOUNDARY_ID))]
                 typed = spellings_of(scorer.vocabulary, line)[: len(zero)]
                 evaluation.first_zero = _in_context(scorer, typed, ended=len(typed) < len(zero))
     return _nonempty(evaluation)
@@ -43,7 +43,7 @@ def evaluate_corpus(scorer: Scorer, test: Corpus, fragment: bool) -> Evaluation:
 
 
 def _add(evaluation: Evaluation, scorer: Scorer, ids: Ints, fragment: bool) -> range | None:
-    """Add to the totals. If the first token with probability 0 is here, give its sequence so far."""
+    """Add to the totals. If the first token with probability 0 is here, give its sequence to it."""
     log10, _ = scorer.by_token(ids, fragment)
     unknown, zeros = ids[1:] == UNKNOWN_ID, np.isneginf(log10).nonzero()[0] + 1
     evaluation.tokens += int(np.count_nonzero(ids)) if fragment else len(log10)

@@ -101,13 +101,13 @@ class Scorer:
     def next(self, context: Text, top: int | None, fragment: bool) -> list[tuple[str, float]]:
         backoff, state = self._context(context, fragment)
         log10 = backoff.distribution(state)
-        ids = np.arange(len(log10))
-        if top is not None:
+        if top is None:
+            ids = np.arange(len(log10))
+        else:
             check_whole("--top", top, 1)
-            if top < len(log10):
-                # The best of a sample bounds the best of all, which spares a sort of the rest.
-                sample = np.sort(log10[: max(top, 1024)])
-                ids = ((log10 >= sample[-top]) & (log10 > -np.inf)).nonzero()[0]
+            # The best of a sample bound the best of all, which spares a sort of the rest.
+            least = np.sort(log10[: max(top, 1024)])[-top:][0]
+            ids = ((log10 >= least) & (log10 > -np.inf)).nonzero()[0]
         ids = ids[np.argsort(-log10[ids], kind="stable")[:top]]
         return list(
             zip(

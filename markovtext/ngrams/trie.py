@@ -129,7 +129,7 @@ class Trie:
                 places, contexts = ends.take(longer) + 1, rows.take(longer)
 
     def finder(self) -> Callable[[int, int], int]:
-        """`children` for one n-gram at a time, where NumPy's calls would cost more than the work."""
+        """`children` for one n-gram at a time, where NumPy's calls would cost the most."""
         starts, tokens, buckets = self.starts.data, self.tokens.data, self.buckets.data
         scramble = int(_SCRAMBLE)
 

@@ -28,7 +28,7 @@ def suffix_of(name: str) -> str:
     return PurePath(path.stem).suffix if path.suffix in _COMPRESSED else path.suffix
 
 
-def contents_of(file: TextFile, options: ReadOptions) -> Contents:
+def contents_of(file: TextFile, options: ReadOptions, pretokenized: bool) -> Contents:
     suffix = suffix_of(file.name)
     if re.match(_X_ARCHIVE, file.head):
         from markovtext.reading.json_records import read_x_archive_file
@@ -50,7 +50,7 @@ def contents_of(file: TextFile, options: ReadOptions) -> Contents:
 
         if suffix in _TABLES or has_header(file, options.column):
             return read_table(file, options)
-    return read_plain(file.stream, file.head)
+    return read_plain(file.stream, file.head, pretokenized)
 
 
 def _is_json(file: TextFile, may_have_columns: bool) -> bool:

@@ -9,6 +9,7 @@ from markovtext.reading.documents import Record
 
 PIECE_CHARACTERS = 1 << 19
 LONGEST_HEADER = 30_000  # the oldest books open with the whole licence
+LONGEST_LICENCE = 25_000 + LONGEST_HEADER  # with the header of a book that follows
 
 _GUTENBERG = r"(?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
 _WRAPPED_TITLE = r"[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3}"
@@ -16,7 +17,9 @@ _START = rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMAL
 _END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) {_GUTENBERG}"
 
 
-def read_plain(stream: TextIO, head: str = "") -> Contents:
+def read_plain(stream: TextIO, head: str = "", verbatim: bool = False) -> Contents:
+    if verbatim:
+        return Contents("plain text", _pieces(stream))
     notes = []
     if re.match(r"\s*<(!doctype html|html|\?xml)", head, re.IGNORECASE):
         notes.append("kept its markup, as HTML and XML are not parsed")
@@ -46,22 +49,29 @@ def _pieces(stream: TextIO) -> Iterator[Record]:
 def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[Record]:
     """What lies between the marks that start and end a book, or each of several in a row."""
     header = licence = False
-    in_book = True
+    ended: list[Record] | None = None  # all since an end mark, until it is known to be a licence
     for number, (text, line, _) in enumerate(pieces):
         start = counted = 0
         mark = _find(_START, text[:LONGEST_HEADER], 0) if number == 0 else None
         if mark and not _find(_END, text[: mark.start()], 0):  # small print may follow a book
             header, start = True, mark.end()
         while start < len(text):
-            mark = _find(_END if in_book else _START, text, start)
-            if in_book and (kept := text[start : mark.start() if mark else None]):
-                line += text.count("\n", counted, start)
-                counted = start
-                yield Record(kept, line)
-            if mark is None:
-                break
-            licence, in_book, start = True, not in_book, mark.end()
-    if parts := ["header"] * header + ["licence"] * licence:
+            mark = _find(_END if ended is None else _START, text, start)
+            line, counted = line + text.count("\n", counted, start), start
+            part = Record(text[start : mark.start() if mark else None], line)
+            if ended is None:
+                yield from [part] if part.text else []
+                ended, start = ([], mark.start()) if mark else (None, len(text))
+                continue
+            ended.append(part)
+            start = mark.end() if mark else len(text)
+            if sum(len(held.text) for held in ended) > LONGEST_LICENCE:  # more books, unmarked
+                notes.append(f"kept all that follows the end mark on line {ended[0].line:,}")
+                yield from ended
+                ended = None
+            elif mark:
+                licence, ended = True, None
+    if parts := ["header"] * header + ["licence"] * (licence or ended is not None):
         notes.append(f"left out the Project Gutenberg {' and '.join(parts)}")
 
 

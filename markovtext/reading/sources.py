@@ -40,18 +40,19 @@ def read(
     if isinstance(source, str) and source.startswith("example:"):
         options = replace(options, encoding=None)  # that is for the user's own files
     selection = Selection(place, options, among_others)
+    walk = _Walk(selection, pretokenized)
     if isinstance(source, str) and source.startswith("nltk:"):
         from markovtext.reading.nltk_corpora import read_corpus
 
         for name, contents in read_corpus(source.removeprefix("nltk:"), pretokenized):
             yield selection.document(name, name, contents, alone=True)
     elif isinstance(source, str) and source.startswith("example:"):
-        yield from _Walk(selection).path(example_path(source.removeprefix("example:")), source)
+        yield from walk.path(example_path(source.removeprefix("example:")), source)
     elif source == STDIN:
-        yield from _Walk(selection).path(source, place)
+        yield from walk.path(source, place)
     else:
         name = Path(os.path.abspath(source)).name  # noqa: PTH100 (a link keeps its own name)
-        yield from _Walk(selection).path(source, printable(name))
+        yield from walk.path(source, printable(name))
     selection.check()
 
 
@@ -63,8 +64,8 @@ def stripped(text: str, options: ReadOptions) -> str:
 class _Walk:
     """Goes through one source. A `name` is for the model to keep, and a `place` for errors."""
 
-    def __init__(self, selection: Selection) -> None:
-        self._selection = selection
+    def __init__(self, selection: Selection, pretokenized: bool) -> None:
+        self._selection, self._pretokenized = selection, pretokenized
         self._budget = limits.Budget()
 
     def path(self, path: StrPath, name: str) -> Iterator[Document]:
@@ -94,7 +95,7 @@ class _Walk:
         with decoding_errors(place, options.encoding):
             text = as_text(stream, place, options.encoding)
             limits.check_size(place, size)
-            contents = contents_of(text, options)
+            contents = contents_of(text, options, self._pretokenized)
         yield self._selection.document(name, place, contents, alone)
 
     def _zip(

@@ -9,7 +9,7 @@ import numpy as np
 from markovtext.arrays import Bools, Ints
 from markovtext.remix.brief import Brief
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.vocabulary import GLUED_LEFT, GLUED_RIGHT, WORD
+from markovtext.tokens.traits import GLUED_LEFT, GLUED_RIGHT, WORD
 
 DEAD = -1
 _MOST_STATES = 500

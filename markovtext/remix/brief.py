@@ -18,7 +18,8 @@ from markovtext.remix.rules import Rule
 from markovtext.tokens import spelling
 from markovtext.tokens.search import TokenSearch
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.vocabulary import UNSPACED, Vocabulary
+from markovtext.tokens.traits import UNSPACED
+from markovtext.tokens.vocabulary import Vocabulary
 
 logger = logging.getLogger("markovtext")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import BOUNDARY_ID, GLUE, SPACE
-from markovtext.tokens.vocabulary import GLUED_LEFT
+from markovtext.tokens.traits import GLUED_LEFT
 
 CUT_LENGTH = {"word": 40, "char": 200}  # tokens
 

@@ -31,7 +31,7 @@ def exhausted(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixE
 
 
 def unreachable(
-    brief: Brief, guide_for: Callable[[Brief], Guide | None], edges: int, setting: str, advice: str
+    brief: Brief, guide_for: Callable[[Brief], Guide | None], edges: int, setting: str
 ) -> NoRemixError:
     """No walk obeys the typed rules. Those that make no difference to that are not blamed."""
     if edges <= _MOST_EDGES_TO_BLAME:
@@ -49,9 +49,8 @@ def unreachable(
 
 def gave_up(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixError:
     shares = {rule: sieve.failed[rule] / reached for rule, reached in sieve.reached.items()}
-    passed = sum(sieve.reached.values()) and sieve.repeats
     cause = "the rest were repeats"
-    if shares and not passed:
+    if shares and not sieve.repeats:
         worst = max(reversed(shares), key=shares.__getitem__)
         cause, advice = f"the hardest to meet was {worst.name}", worst.advice
     return NoRemixError(
@@ -78,6 +77,8 @@ def _each_dropped(brief: Brief) -> Iterator[Brief]:
     for phrase in brief.avoid:
         yield replace(brief, avoid=tuple(p for p in brief.avoid if p is not phrase))
     yield replace(brief, end=None)
-    for loosen in (lambda b: replace(b, least=None), lambda b: replace(b, most=None)):
-        yield replace(brief, request=replace(request, words=loosen(request.words)))
-        yield replace(brief, request=replace(request, chars=loosen(request.chars)))
+    words, chars = request.words, request.chars
+    for looser in (replace(words, least=None), replace(words, most=None)):
+        yield replace(brief, request=replace(request, words=looser))
+    for looser in (replace(chars, least=None), replace(chars, most=None)):
+        yield replace(brief, request=replace(request, chars=looser))

@@ -61,7 +61,7 @@ def guide_of(graph: Graph, states: Ints, weights: Floats, brief: Brief) -> Guide
     by_words = bool(request.words) and vocabulary.tokenizer.unit == "word"
     by_chars = bool(request.chars) and not by_words
     automaton = automaton_of(brief, spacing=by_chars)
-    product = automaton and product_of(graph, states, automaton, running)
+    product = product_of(graph, states, automaton, running) if automaton else None
     if product is None:
         return None
     tokens = product.edges.tokens
@@ -105,7 +105,7 @@ def _chances(product: Product, costs: Ints, allowed: Ints) -> Floats | None:
             for cost, step in steps.items():
                 certain += step @ chances[min(length + cost, last)]
         # Edges that leave the length as it is tie a layer to itself. At the last, all edges do.
-        loops = free if length < last else _matrix(product, costs >= 0) if allowed[last] else None
+        loops = _matrix(product, costs >= 0) if length == last and allowed[last] else free
         settled = _lifted(certain) if loops is None else _settled(loops, _lifted(certain))
         if settled is None:
             return None
@@ -133,7 +133,8 @@ def _settled(loops: "csr_array", certain: Floats) -> Floats | None:
 
 
 def _lifted(chances: Floats) -> Floats:
-    return np.maximum(chances, _LEAST_CHANCE * (chances > 0), out=chances)
+    np.maximum(chances, _LEAST_CHANCE * (chances > 0), out=chances)
+    return chances
 
 
 def _matrix(product: Product, chosen: Ints) -> "csr_array":

@@ -1,4 +1,4 @@
-"""Listing every walk, where there are few. It finds the rare ones, and proves that no more exist."""
+"""Listing every walk, where there are few. It finds the rare ones, or proves there are none."""
 
 from collections.abc import Callable
 

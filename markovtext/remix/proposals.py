@@ -69,7 +69,7 @@ def guided(guide: Guide, longest: int) -> Proposal:
         steps, work = list[tuple[Ints, Ints]](), 0
         while len(walkers) and len(steps) < longest:
             owner, tokens, targets, probabilities = guide.branches(nodes)
-            # Each walker's probabilities sum to 1, so walker i's stretch of the total is i to i + 1.
+            # Each walker's probabilities sum to 1, so walker i has i to i + 1 of the total.
             turn = np.arange(len(walkers))
             picked = probabilities.cumsum().searchsorted(turn + rng.random(len(turn)), "right")
             picked = picked.clip(owner.searchsorted(turn), owner.searchsorted(turn, "right") - 1)

@@ -19,7 +19,7 @@ from markovtext.remix.phrases import among
 from markovtext.remix.request import RemixOptions, Request, request_of
 from markovtext.remix.rules import Rule
 from markovtext.remix.sampler import Seed, generator
-from markovtext.remix.search import Walk, search
+from markovtext.remix.search import Search, Walk
 from markovtext.remix.sieve import Sieve
 from markovtext.remix.tracing import Tracer
 from markovtext.tokens.corpus import Corpus
@@ -51,7 +51,7 @@ class TextRemixer:
         walk = walker._walk(brief, order, advice)
         checks = _rules(brief, walk) + brief.text_rules(self._copies, advice)
         dress = partial(self._tracer.traced, brief.prompt) if request.trace else None
-        return search(walk, brief, Sieve(brief, checks, dress), rng)
+        return Search(walk, brief, Sieve(brief, checks, dress), rng).remixes()
 
     def _walk(self, brief: Brief, order: int, advice: str) -> Walk:
         request = brief.request
@@ -146,7 +146,7 @@ def chain_remixes(
     graph = graph if request.temperature == 1 else graph.tempered(request.temperature)
     longest = _longest(brief, 50 * _LONGEST)
     walk = Walk(graph, states, weights, longest, longest, "", "Use --raw for repeats")
-    return search(walk, brief, Sieve(brief, _rules(brief, walk), None), rng)
+    return Search(walk, brief, Sieve(brief, _rules(brief, walk), None), rng).remixes()
 
 
 def _check_for_chain(request: Request, can_end: bool) -> None:

@@ -14,7 +14,8 @@ from markovtext.remix.phrases import Phrase
 from markovtext.remix.request import Bounds
 from markovtext.tokens import brackets
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.vocabulary import BLANK, HAS_BRACKET, WORD, Vocabulary
+from markovtext.tokens.traits import BLANK, HAS_BRACKET, WORD
+from markovtext.tokens.vocabulary import Vocabulary
 from markovtext.tokens.words import word_tokens
 
 Check = Callable[[Drafts], Bools]

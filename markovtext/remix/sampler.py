@@ -25,7 +25,7 @@ def generator(seed: Seed) -> np.random.Generator:
 def choose(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     """`count` independent indices, each drawn in proportion to its weight."""
     cumulative = weights.cumsum(dtype=np.float64)
-    return cumulative.searchsorted(rng.random(count) * cumulative[-1], "right")
+    return np.searchsorted(cumulative, rng.random(count) * float(cumulative[-1]), "right")
 
 
 def walks(graph: Graph, states: Ints, longest: int, rng: np.random.Generator) -> Drafts:

@@ -81,7 +81,7 @@ def read_arpa(path: str | os.PathLike[str], encoding: str | None) -> Arpa:
 
 def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
     """Read through the \\data\\ line. Gives its number, and what a header says of the tokens."""
-    tokenizer, spellings, number = None, {}, 0
+    tokenizer, spellings, number = None, dict[str, str](), 0
     for number, line in enumerate(file, 1):
         if line.strip() == "\\data\\":
             return number, tokenizer, spellings
@@ -100,12 +100,12 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
     raise _MalformedError(max(number, 1), "the file ends with no \\data\\ line, so it is not ARPA")
 
 
-def _sections(file: TextIO, line: int) -> tuple[StringTable, list[Listed]]:
+def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[Listed]]:
     """The words, and the n-grams of each length as ids among those words."""
     promised: list[tuple[int, int]] = []  # for each length, its count and the line that gives it
     words, levels, parts = TableBuilder(), list[Listed](), list[Listed]()
-    length = 0
-    for line, text, is_heading in tracked(_parts(file, line + 1), "Reading", "pieces"):  # noqa: B020
+    length, line = 0, data_line
+    for line, text, is_heading in tracked(_parts(file, data_line + 1), "Reading", "pieces"):
         if not is_heading:
             if length:
                 parts.append(_rows(text, line, length, words))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -49,10 +49,8 @@ def _lines(backoff: Backoff, names: list[str], rows: slice, length: int) -> Iter
             words[0][place] = BEGIN
     # Enough digits to give back the very same number.
     number = "%.9g" if backoff.log10.dtype == np.float32 else "%.17g"
-    layout, columns = (
-        number + "\t" + " ".join(["%s"] * length),
-        [backoff.log10[rows].tolist(), *words],
-    )
+    layout = number + "\t" + " ".join(["%s"] * length)
+    columns: list[list[Any]] = [backoff.log10[rows].tolist(), *words]
     if length <= backoff.order:
         layout += "\t" + number
         columns.append(backoff.backoffs[rows].tolist())

@@ -1,4 +1,4 @@
-"""NLTK's treebank and tweet tokenizers, made to cut a chunk without changing or losing any of it."""
+"""NLTK's treebank and tweet tokenizers, made to cut a chunk and to lose none of it."""
 
 from collections.abc import Callable
 from functools import cache

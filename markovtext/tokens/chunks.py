@@ -49,7 +49,8 @@ class Chunks:
 
     @property
     def ends_paragraph(self) -> Bools:
-        return self.ends_passage | np.append(np.diff(self.line_numbers) > 1, True)
+        ends: Bools = self.ends_passage | np.append(np.diff(self.line_numbers) > 1, True)
+        return ends
 
 
 def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:

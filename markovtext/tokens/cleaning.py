@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from markovtext.arrays import Ints
+from markovtext.arrays import Bools, Ints, code_points
 from markovtext.tokens.spelling import GLUE, SPACE
 
 # Scripts that are written without spaces, with their punctuation: Thai, Lao, Myanmar, Khmer,
@@ -14,6 +15,9 @@ from markovtext.tokens.spelling import GLUE, SPACE
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u312f\u31f0-\u31ff\u3400-\u9fff"
     "\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af"
+)
+_LETTERS = (
+    "\u0e01-\u0e2e\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"  # the commonest that start a token
 )
 UNSPACED_STOPS = "。！？｡។။"
 CLOSERS = "\"'”’“»«›‹)]}」』）】》〉_*"
@@ -87,4 +91,26 @@ def _respaced(text: str) -> str:
     text = re.sub(real_space, SPACE + " ", text)
     closer = f"[{re.escape(CLOSERS.replace('“', ''))}]"
     stop = f"(?<![{UNSPACED_STOPS}])[{UNSPACED_STOPS}]++{closer}*+"
-    return re.sub(rf"{stop}(?=[^\s{SPACE}])", rf"\g<0>{GLUE} ", text)
+    text = re.sub(rf"{stop}(?=[^\s{SPACE}])", rf"\g<0>{GLUE} ", text)
+    # A space between two of these letters changes no token, and makes chunks that repeat.
+    characters = code_points(text)
+    letters, unspaced = (
+        _members(ranges).take(characters, mode="clip") for ranges in (_LETTERS, UNSPACED)
+    )
+    spaced = np.insert(characters, (unspaced[:-1] & letters[1:]).nonzero()[0] + 1, 32)
+    return str(spaced.data, "utf-32-le")
+
+
+def ranges_in(characters: str) -> list[tuple[str, str]]:
+    """[("a", "z"), ("0", "9")] for "a-z0-9"."""
+    return list(zip(characters[::3], characters[2::3], strict=True))
+
+
+@cache
+def _members(characters: str) -> Bools:
+    """By code point. The last stands for all that are higher."""
+    ranges = ranges_in(characters)
+    members = np.zeros(ord(max(ranges)[1]) + 2, np.bool_)
+    for low, high in ranges:
+        members[ord(low) : ord(high) + 1] = True
+    return members

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from markovtext.arrays import Ints
+from markovtext.arrays import Ints, code_points
 from markovtext.errors import did_you_mean
 from markovtext.tokens.spelling import SPACE, caseless
 from markovtext.tokens.vocabulary import Vocabulary
@@ -19,7 +19,7 @@ class TokenSearch:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._text = " " + caseless(vocabulary.table.text())
-        self._spaces = (np.frombuffer(self._text.encode("utf-32-le"), "<u4") == 32).nonzero()[0]
+        self._spaces = (code_points(self._text) == 32).nonzero()[0]
 
     def variants(self, spelling: str) -> Ints:
         """The tokens that are this one but for case, glue and the style of quotes."""
@@ -48,7 +48,7 @@ class TokenSearch:
         return did_you_mean(word, self._vocabulary.labels(ids[:_MOST_SUGGESTIONS]))
 
     def _ids(self, places: list[int]) -> Ints:
-        return (self._spaces.searchsorted(places, "right") - 1).astype(np.int32)
+        return np.asarray(self._spaces.searchsorted(places, "right") - 1, np.int32)
 
 
 def _separates(character: str) -> bool:

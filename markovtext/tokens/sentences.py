@@ -86,7 +86,7 @@ def sentence_ends(chunks: Chunks) -> Ints:
     ends[unsure] |= openings(chunks, places[unsure] + 2) != Opening.SPEAKING
     unsure = (decisions == "c").nonzero()[0]
     ends[unsure] |= _began_in_lower_case(chunks, places[unsure], [places[ends], paragraph_ends])
-    return places[ends]
+    return places.compress(ends)
 
 
 def openings(chunks: Chunks, places: Ints) -> Ints:
@@ -154,7 +154,7 @@ def _opening(chunk: str) -> Opening:
     first = word[:1]
     if first.isupper():
         return Opening.STARTER if word in _STARTERS else Opening.CAPITAL
-    if word in _SPEAKING or word.startswith(("と", "って")):
+    if word in _SPEAKING or word.startswith(("と", "っ")):
         return Opening.SPEAKING
     if first.islower():
         return Opening.LOWER

@@ -88,8 +88,8 @@ class Spans(NamedTuple):
     def _eights(self, skipped: int | Ints) -> Ints:
         """Up to 8 bytes of each string, after the `skipped` ones, as one number."""
         overlapping = np.ndarray((len(self.data) - 7,), "<u8", self.data, strides=(1,))
-        eights: Ints = overlapping[self.starts + skipped]
-        eights &= _LOW_BYTES.take(self.lengths - skipped, mode="clip")
+        eights: Ints = overlapping[np.add(self.starts, skipped)]
+        eights &= gather(_LOW_BYTES, np.subtract(self.lengths, skipped))
         return eights
 
     def _tails(self) -> tuple[Ints, Ints, Ints]:

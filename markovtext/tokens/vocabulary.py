@@ -8,16 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from markovtext.arrays import Bools, Ints
-from markovtext.tokens import brackets, spelling
+from markovtext.tokens import spelling, traits
 from markovtext.tokens.spans import Spans
-from markovtext.tokens.spelling import BOUNDARY_ID, END, GLUE, RESERVED, UNKNOWN, UNKNOWN_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, END, RESERVED, UNKNOWN, UNKNOWN_ID
 from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
-from markovtext.tokens.words import is_unspaced
-
-# What a token may be like: the bits of Vocabulary.traits.
-WORD, GLUED_LEFT, GLUED_RIGHT, HAS_BRACKET, UNSPACED, BLANK = 1, 2, 4, 8, 16, 32
-_IN_WORD = 64  # of a character: a letter, a digit, or an accent or vowel sign on one
+from markovtext.tokens.traits import BLANK, UNSPACED, WORD
 
 _TOKENS_PER_CALL = 1000  # a dict takes in about this many in the time of one call to `find`
 
@@ -38,15 +34,8 @@ class Vocabulary:
 
     @cached_property
     def traits(self) -> Ints:
-        """(tokens,), a sum of the bits above."""
-        characters, starts = self._characters()
-        traits: Ints = np.bitwise_or.reduceat(_traits_of(characters), starts[:-1])
-        traits &= WORD | HAS_BRACKET | UNSPACED | BLANK
-        traits[characters[starts[:-1]] == ord(GLUE)] |= GLUED_LEFT
-        traits[characters[starts[1:] - 2] == ord(GLUE)] |= GLUED_RIGHT
-        if self.tokenizer.unit == "char":
-            traits |= GLUED_LEFT | GLUED_RIGHT
-        return traits
+        """(tokens,), a sum of the bits in traits.py."""
+        return traits.of_tokens(self.table, self.tokenizer.unit)
 
     @cached_property
     def folded(self) -> Ints:
@@ -55,10 +44,8 @@ class Vocabulary:
         The boundary keeps its id. Any other token that is no word has -1.
         """
         words = self.is_word.nonzero()[0]
-        characters = _code_points(self.table.text(words).casefold())
-        kept = characters[(_traits_of(characters) & _IN_WORD > 0) | (characters == 32)]
         folded = np.full(len(self), -1, np.int32)
-        folded[words] = TableBuilder().add(Spans.split(str(kept.data, "utf-32-le").encode())) + 1
+        folded[words] = TableBuilder().add(traits.bare_words(self.table, words)) + 1
         folded[BOUNDARY_ID] = BOUNDARY_ID
         return folded
 
@@ -70,20 +57,15 @@ class Vocabulary:
     @cached_property
     def widths(self) -> Ints:
         """(tokens,), the number of characters that each prints as."""
-        characters, starts = self._characters()
-        widths: Ints = np.add.reduceat(characters != ord(GLUE), starts[:-1], dtype=np.int64) - 1
-        if self.tokenizer.unit == "char":
-            widths[:] = 1
-        widths[: len(RESERVED)] = 0
-        return widths
+        return traits.widths(self.table, self.tokenizer.unit)
 
     def word_starts(self, ids: Ints) -> Bools:
         """Which of these tokens begin a word. Characters make one word until the next space."""
         starts: Bools = self.is_word.take(ids)
         if self.tokenizer.unit == "char":
-            traits = self.traits.take(ids)
-            places = (traits & (WORD | BLANK)).nonzero()[0]
-            joinable = traits[places] & (WORD | UNSPACED) == WORD
+            own = self.traits.take(ids)
+            places = (own & (WORD | BLANK)).nonzero()[0]
+            joinable = own[places] & (WORD | UNSPACED) == WORD
             starts[places[1:][joinable[1:] & joinable[:-1]]] = False
         return starts
 
@@ -184,11 +166,6 @@ class Vocabulary:
     def _has_no_stand_in(self, spelling: str) -> bool:
         return self.tokenizer.verbatim or _is_plain(spelling)
 
-    def _characters(self) -> tuple[Ints, Ints]:
-        """Every spelling as code points with a space after, and the offsets of the spellings."""
-        characters = _code_points(self.table.text())
-        return characters, np.append(0, (characters == 32).nonzero()[0] + 1)
-
     def _first_present(self, choices: Sequence[Sequence[str]]) -> Ints:
         """For each list of spellings, the id of the first that the table has, or ABSENT."""
         counts = np.array([len(forms) for forms in choices], np.int64)
@@ -205,24 +182,3 @@ _RESERVED_LABELS = dict(zip(RESERVED, (END, UNKNOWN), strict=True))
 def _is_plain(text: str) -> bool:
     """A word that can have no other spelling."""
     return text.isalnum()
-
-
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4")
-
-
-def _traits_of(characters: Ints) -> Ints:
-    """The traits of each character, worked out once for each distinct one."""
-    traits = np.zeros(int(characters.max(initial=0)) + 1, np.uint8)
-    traits[characters] = 1
-    for code in traits.nonzero()[0].tolist():
-        character = chr(code)
-        traits[code] = (
-            WORD * character.isalnum()
-            + HAS_BRACKET * (character in brackets.CHARACTERS)
-            + UNSPACED * is_unspaced(character)
-            + BLANK * (character == spelling.SPACE or character in RESERVED)
-            + _IN_WORD * (character.isalnum() or unicodedata.category(character) in ("Mn", "Mc"))
-        )
-    by_character: Ints = traits[characters]
-    return by_character

@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 
 from markovtext.tokens.abbreviations import keeps_its_stop
 from markovtext.tokens.brackets import OPENING_BRACKETS, OPENING_QUOTES, STRAIGHT_QUOTES
-from markovtext.tokens.cleaning import UNSPACED
+from markovtext.tokens.cleaning import UNSPACED, ranges_in
 from markovtext.tokens.spelling import GLUE, SPACE
 
-_UNSPACED_RANGES = list(zip(UNSPACED[::3], UNSPACED[2::3], strict=True))
+_UNSPACED_RANGES = ranges_in(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _RUN = rf"{_LETTER}[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+"
 _IN_ADDRESS = rf"""[^()<>"“”«»{UNSPACED}]"""
@@ -17,7 +17,7 @@ _TOKEN = rf"""(?V1x)
     (?i:https?://|www\.(?=[a-z0-9]))(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}*+\))+ (?<![.,;:!?'’\]}}])
   | (?i:https?://|www\.(?=[a-z0-9])){_IN_ADDRESS}+ (?<![.,;:!?'’\]}}])
   | (?<![\w.+\-])[a-zA-Z0-9][\w.+\-]{{0,63}}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)++
-  | (?<!\w)[@\#]\w++
+  | (?<!\w)[@\#][\w--[{UNSPACED}]]++
   | (?:[:;]-?[()]|(?<!\w)(?:[:;=]-?[DPp]|:'\(|<3))(?!\w)
   | (?<!\w)(?:\p{{L}}\.){{2,6}}(?!\w) | Ph\.D\.
   | (?:^’|(?<!\w)'(?=(?i:tis|twas|twill|twould|em|cause|til|\d0s)\b))?

@@ -134,3 +134,19 @@ def test_the_command_line_reads_a_pipe_and_notes_what_it_did(run, inputs):
     assert result.stdout == "I need a ride and a coffee\n"
     assert "WhatsApp chat" in result.stderr
     assert "1 notice" in result.stderr
+
+
+def test_an_end_mark_does_not_swallow_the_unmarked_books_after_it(tmp_path):
+    path = tmp_path / "books.txt"
+    path.write_text(
+        "one book\n*** END OF THE PROJECT GUTENBERG EBOOK ***\n" + "more text\n" * 99_000
+    )
+    info = markovtext.load(path).info()
+    assert info["sequences"] == 99_002
+    assert info["documents"][0]["notes"] == ["kept all that follows the end mark on line 2"]
+
+
+def test_text_that_is_already_tokenized_keeps_every_line(tmp_path):
+    path = tmp_path / "lines.txt"
+    path.write_text("one line\nEnd of Project Gutenberg 's book\nanother line\n")
+    assert markovtext.load(path, tokenizer="whitespace").info()["sequences"] == 3

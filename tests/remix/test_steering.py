@@ -36,15 +36,13 @@ REQUESTS = [
 @pytest.fixture(params=["drawn", "guided", "listed"])
 def method(request, monkeypatch):
     """Each way to search must be exact by itself, so the others are switched off in turn."""
-    batches, wanted = search._batches, {"guided": "guided", "listed": "nothing"}.get(request.param)
-    if wanted:
-        monkeypatch.setattr(
-            search,
-            "_batches",
-            lambda proposal, *rest: (
-                batches(proposal, *rest) if wanted in proposal.__qualname__ else []
-            ),
-        )
+    batches = search.Search._batches
+    wanted = {"guided": "guided", "listed": "nothing"}.get(request.param, "")
+
+    def only_wanted(self, proposal, *limits):
+        return batches(self, proposal, *limits) if wanted in proposal.__qualname__ else []
+
+    monkeypatch.setattr(search.Search, "_batches", only_wanted)
     if request.param != "listed":
         monkeypatch.setattr(search, "every_walk", lambda *arguments: None)
 
