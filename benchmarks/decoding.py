@@ -11,8 +11,8 @@ import numpy as np
 import markovtext
 from benchmarks import texts
 from benchmarks.measure import Row, best, best_of_turns, seconds, skipped, timed
-from markovtext.bayes.classifier import Classifier
 from markovtext.bayes.lexicon import load_lexicon
+from markovtext.classifier import Classifier
 from markovtext.tokens.words import is_word
 
 NI = "I {new:.36|neat:.52|need:.11|knee:1|the:0}"

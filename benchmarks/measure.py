@@ -1,7 +1,6 @@
 """Timing, and the rows that benchmarks report."""
 
 import gc
-import os
 import statistics
 import subprocess
 import sys
@@ -75,19 +74,9 @@ class Run(NamedTuple):
 
 def process(command: Sequence[object]) -> Run:
     """Run a whole process, which must succeed."""
-    start = time.perf_counter()
     # A child's peak counts its parent's memory at the fork, so a small process stands between.
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", _WATCHER, *map(str, command)],
-        capture_output=True,
-        text=True,
-        check=False,
-        env=os.environ | {"PYTHONHASHSEED": "0"},
-    )
-    if done.returncode:
-        raise RuntimeError(
-            f"{command} failed after {time.perf_counter() - start:.1f} s:\n{done.stderr}"
-        )
+    watched = [sys.executable, "-S", "-c", _WATCHER, *map(str, command)]
+    done = subprocess.run(watched, capture_output=True, text=True, check=True)
     elapsed, kilobytes = done.stderr.split()[-2:]
     return Run(
         float(elapsed), int(kilobytes) * (1 if sys.platform == "darwin" else 1024), done.stdout

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from markovtext.errors import MarkovTextError, NoRemixError
 
 if TYPE_CHECKING:
-    from markovtext.bayes.classifier import Classifier, classify
     from markovtext.bayes.readings import Reading
     from markovtext.bayes.rule import posterior
     from markovtext.chains.chain import Chain
+    from markovtext.classifier import Classifier, classify
     from markovtext.loading import load, train
     from markovtext.model import Model
     from markovtext.ngrams.scores import Score
@@ -40,11 +40,11 @@ _HOMES = {
     "END": "tokens.spelling",
     "UNKNOWN": "tokens.spelling",
     "Chain": "chains.chain",
-    "Classifier": "bayes.classifier",
+    "Classifier": "classifier",
     "Model": "model",
     "Reading": "bayes.readings",
     "Score": "ngrams.scores",
-    "classify": "bayes.classifier",
+    "classify": "classifier",
     "load": "loading",
     "posterior": "bayes.rule",
     "train": "loading",

@@ -99,7 +99,11 @@ def retrain(*sources: "Source", **options: Unpack[TrainingOptions]) -> Model:
     for place, (source, kind) in enumerate(zip(sources, kinds, strict=True)):
         if kind in ("arpa", "chain"):
             what = "an ARPA model, which has no counts" if kind == "arpa" else "a chain file"
-            use = "Give it alone" if len(sources) > 1 else "Use it with matrix, forecast or remix"
+            use = (
+                "Give it alone"
+                if len(sources) > 1
+                else "A chain serves matrix, forecast, steady, paths, decode, remix and score"
+            )
             raise MarkovTextError(f"{source} is {what}, and a text is needed here. {use}.")
         if kind == "model":
             statistics, own = read_model(source, verify=True)

@@ -1,7 +1,7 @@
 """Errors that point at a place in what the user typed."""
 
-from markovtext.display.text import printable, width
 from markovtext.errors import MarkovTextError
+from markovtext.printing import printable, width
 
 _MARGIN = 30  # the characters shown on each side
 

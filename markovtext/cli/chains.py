@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from markovtext.cli import options
-from markovtext.display.text import as_json, number, table, visible
+from markovtext.printing import as_json, number, table, visible
 
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain

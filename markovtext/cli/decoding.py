@@ -8,29 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from markovtext.bayes import tables
 from markovtext.cli import options
+from markovtext.display import posteriors
 from markovtext.errors import UsageError, plural
 
 if TYPE_CHECKING:
-    from markovtext.bayes.classifier import Classifier
     from markovtext.bayes.readings import Reading
+    from markovtext.classifier import Classifier
 
 
-def _reading_options(command: options.Command) -> options.Command:
-    shared = [
-        options.top("readings"),
-        click.option("--fragment", is_flag=True, help="The text need not start a sequence."),
-        click.option("--whole", is_flag=True, help="The text is a whole sequence, end included."),
-        click.option("--explain", is_flag=True, help="Show prior, likelihood and their product."),
-        options.smoothing(),
-        options.training,
-        options.formats("table", "json"),
-        options.quiet,
-    ]
-    for option in reversed(shared):
-        command = option(command)
-    return command
+_reading_options = options.together(
+    options.top("readings"),
+    click.option("--fragment", is_flag=True, help="The text need not start a sequence."),
+    click.option("--whole", is_flag=True, help="The text is a whole sequence, end included."),
+    click.option("--explain", is_flag=True, help="Show prior, likelihood and their product."),
+    options.smoothing(),
+    options.training,
+    options.formats("table", "json"),
+    options.quiet,
+)
 
 
 @click.command()
@@ -166,7 +162,7 @@ def classify(
       markovtext classify --label a=example:humpty-dumpty --label b=example:small-talk "a wall"
       markovtext classify --label en=english.txt --label de=german.txt --unit char --file lines.txt
     """
-    from markovtext.bayes.classifier import Classifier
+    from markovtext.classifier import Classifier
     from markovtext.loading import load_model
     from markovtext.reading.files import line_batches
 
@@ -185,13 +181,13 @@ def classify(
 
 
 def _show(readings: Sequence["Reading"], explain: bool, output: str) -> None:
-    render = tables.readings_json if output == "json" else tables.readings_table
+    render = posteriors.readings_json if output == "json" else posteriors.readings_table
     click.echo(render(readings, explain))
 
 
 def _show_labels(classifier: "Classifier", batches: Iterable[Sequence[str]], output: str) -> None:
-    table, unlabelled = tables.LabelTable(classifier.labels), 0
-    render, lines = (tables.label_json, []) if output == "json" else (table.row, [table.header])
+    table, unlabelled = posteriors.LabelTable(classifier.labels), 0
+    render, lines = (posteriors.label_json, []) if output == "json" else (table.row, [table.header])
     for texts in filter(None, batches):
         rows = classifier.probabilities(texts).tolist()
         unlabelled += sum(math.isnan(row[0]) for row in rows)

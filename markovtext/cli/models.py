@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from markovtext.cli import options
-from markovtext.display.text import as_json, printable, table
 from markovtext.errors import MarkovTextError
+from markovtext.printing import as_json, printable, table
 
 logger = logging.getLogger("markovtext")
 
@@ -27,7 +27,7 @@ logger = logging.getLogger("markovtext")
 @options.smoothing()
 @options.quiet
 def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
-    """Train a model and save it, so that later commands start at once.
+    """Train a model and save it, for a quick start.
 
     A .markov file holds the source text as well, so share it only as you would share the text.
     A .markov SOURCE is added to, and it may be the output too.
@@ -72,7 +72,9 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
         click.echo(as_json(facts))
         return
     documents = facts.pop("documents")
-    facts["ngrams"] = ", ".join(f"{n:,} of {length}" for length, n in enumerate(facts["ngrams"], 2))
+    facts["ngrams"] = ", ".join(
+        f"{n:,} of {length} tokens" for length, n in enumerate(facts["ngrams"], 2)
+    )
     if facts["smoothing"] != "add-k":
         del facts["k"]
     shown = [(name, _shown(value)) for name, value in facts.items() if value not in (None, "")]
@@ -94,7 +96,7 @@ def _shown(value: object) -> str:
 @options.formats("table", "json")
 @options.quiet
 def examples(output: str) -> None:
-    """List the bundled texts and chains, which serve as a SOURCE.
+    """List the bundled texts and chains. Each is a SOURCE.
 
     \b
     Example:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -11,12 +12,12 @@ import click
 from click.shell_completion import CompletionItem
 
 from markovtext import choices, progress
-from markovtext.display.text import printable
+from markovtext.printing import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -30,9 +31,13 @@ def _complete_source(
 ) -> list[CompletionItem]:
     from markovtext.reading.examples import EXAMPLES
 
-    names = [f"example:{name}" for name in EXAMPLES if f"example:{name}".startswith(typed)]
+    # bash hands over "example:hu" as three words, and puts the answer in place of the last.
+    words = os.environ.get("COMP_WORDS", "").split()
+    if words[-2:] == ["example", ":"] or words[-3:-1] == ["example", ":"]:
+        return [CompletionItem(name) for name in EXAMPLES if name.startswith(typed.lstrip(":"))]
     if typed.startswith("example:"):
-        return [CompletionItem(name) for name in names]
+        names = [f"example:{name}" for name in EXAMPLES]
+        return [CompletionItem(name) for name in names if name.startswith(typed)]
     return [CompletionItem(typed, type="file")]
 
 
@@ -46,9 +51,16 @@ def sources(command: Command) -> Command:
     )(command)
 
 
+def _only_one(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> str | None:
+    """click would keep the last and say nothing."""
+    if len(typed) > 1:
+        raise click.BadParameter("give one. For several, train a model on each and name them all.")
+    return typed[0] if typed else None
+
+
 def training(command: Command) -> Command:
     """The keywords of `markovtext.load`. Each is None unless it was typed."""
-    return _together(
+    return together(
         click.option(
             "--order",
             type=click.IntRange(0, choices.MOST_ORDER),
@@ -72,7 +84,13 @@ def training(command: Command) -> Command:
         ),
         click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: UTF-8]"),
         click.option("--column", metavar="NAME", help="The text column of a table or JSON."),
-        click.option("--speaker", metavar="NAME", help="Read only this person's messages."),
+        click.option(
+            "--speaker",
+            metavar="NAME",
+            multiple=True,
+            callback=_only_one,
+            help="Read only this person's messages.",
+        ),
         click.option(
             "--strip",
             metavar="KINDS",
@@ -83,7 +101,7 @@ def training(command: Command) -> Command:
 
 
 def smoothing(several: bool = False) -> Callable[[Command], Command]:
-    return _together(
+    return together(
         click.option(
             "--smoothing",
             type=click.Choice(choices.SMOOTHINGS),

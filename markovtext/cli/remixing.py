@@ -9,8 +9,8 @@ import click
 
 from markovtext import choices
 from markovtext.cli import options
-from markovtext.display.text import as_json, printable
 from markovtext.errors import NoRemixError
+from markovtext.printing import as_json, printable
 
 
 @click.command()

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from markovtext.display.text import printable
 from markovtext.errors import MarkovTextError, UsageError
+from markovtext.printing import printable
 
 
 class Commands(click.Group):

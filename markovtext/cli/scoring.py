@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from markovtext.cli import options
-from markovtext.display.text import as_json, number, printable, table, visible
+from markovtext.printing import as_json, number, printable, table, visible
 
 if TYPE_CHECKING:
     from markovtext.ngrams.scores import Score
@@ -40,7 +40,9 @@ def score(
     output: str,
     **given: Any,
 ) -> None:
-    """Say how likely each TEXT is: its log10 probability, then its perplexity.
+    """Say how likely each TEXT is.
+
+    Each line gives the log10 probability, the perplexity and the text, with tabs between.
 
     \b
     Examples:

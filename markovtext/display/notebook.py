@@ -7,10 +7,10 @@ import numpy as np
 
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import largest
-from markovtext.display.text import number, printable
 from markovtext.display.views import fitting, grid, label, omission
 from markovtext.errors import plural
 from markovtext.ngrams.scores import Score
+from markovtext.printing import number, printable
 
 _MOST_TOKENS = 200
 

@@ -12,8 +12,8 @@ import numpy as np
 from markovtext.arrays import Floats, Ints
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
-from markovtext.display.text import printable, table, visible, width
 from markovtext.display.views import ANY, START, amount, fitting, grid, note_omission, omission
+from markovtext.printing import printable, table, visible, width
 
 _WIDEST_GRID = 100  # columns of the terminal
 _PER_LINE = 5  # followers

@@ -8,8 +8,8 @@ import numpy as np
 from markovtext.arrays import Ints
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
-from markovtext.display.text import number, visible
 from markovtext.errors import check_whole
+from markovtext.printing import number, visible
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 START = "<start of text>"

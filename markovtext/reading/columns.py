@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from markovtext.errors import did_you_mean
-from markovtext.reading.names import folded, listed, printable
+from markovtext.printing import printable
+from markovtext.reading.names import folded, listed
 from markovtext.reading.signatures import UnsuitableError
 
 # A name in an earlier group wins. Two columns in the same group leave the choice to the user.

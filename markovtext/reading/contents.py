@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from markovtext.errors import MarkovTextError, did_you_mean, plural
+from markovtext.printing import printable
 from markovtext.reading.documents import Document, Record
 from markovtext.reading.files import decoding_errors
-from markovtext.reading.names import folded, listed, printable
+from markovtext.reading.names import folded, listed
 from markovtext.reading.options import ReadOptions
 from markovtext.reading.stripping import Stripper
 

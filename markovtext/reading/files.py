@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import NamedTuple, TextIO
 
 from markovtext.errors import MarkovTextError
+from markovtext.printing import printable
 from markovtext.reading.limits import MIB, Budget
-from markovtext.reading.names import printable
 from markovtext.reading.options import check_encoding
 from markovtext.reading.signatures import checked_codec
 from markovtext.reading.streams import HEAD_BYTES, StrPath, open_bytes, shown_name, unpacked

@@ -13,9 +13,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from markovtext.errors import MarkovTextError, plural
+from markovtext.printing import printable
 from markovtext.reading.formats import suffix_of
 from markovtext.reading.limits import Budget
-from markovtext.reading.names import listed, printable
+from markovtext.reading.names import listed
 from markovtext.reading.signatures import not_text
 from markovtext.reading.streams import Binary, open_bytes, read_errors
 

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from markovtext.printing import printable
 from markovtext.reading.columns import speaker_columns, text_column, text_columns
 from markovtext.reading.contents import Contents, known_as
 from markovtext.reading.documents import Record
 from markovtext.reading.exports import EXPORTS, X_POSTS, Export
 from markovtext.reading.files import TextFile
 from markovtext.reading.json_values import Json, Path, strings_at, text_fields, values_at, values_in
-from markovtext.reading.names import folded, printable
+from markovtext.reading.names import folded
 from markovtext.reading.options import ReadOptions
 from markovtext.reading.signatures import UnsuitableError
 from markovtext.reading.stripping import Stripper

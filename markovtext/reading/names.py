@@ -1,19 +1,13 @@
 """Names of files, columns and speakers: how they are compared, and how they are shown."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from markovtext.printing import printable
+
 MOST_LISTED = 20
 LONGEST_LISTED = 80
-
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(name: str) -> str:
-    """The name without what would command a terminal or fail to encode."""
-    return _UNPRINTABLE.sub("\ufffd", name)
 
 
 @lru_cache(maxsize=4096)  # a chat repeats the same few speakers

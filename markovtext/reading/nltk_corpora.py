@@ -10,10 +10,11 @@ from nltk.corpus import reader as readers
 from nltk.corpus.util import LazyCorpusLoader
 
 from markovtext.errors import MarkovTextError, did_you_mean
+from markovtext.printing import printable
 from markovtext.reading.contents import Contents
 from markovtext.reading.documents import Record
 from markovtext.reading.joining import natural
-from markovtext.reading.names import listed, printable
+from markovtext.reading.names import listed
 from markovtext.reading.plain import read_plain
 
 Corpus = Any  # NLTK has no type annotations

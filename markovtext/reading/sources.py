@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markovtext.errors import MarkovTextError
+from markovtext.printing import printable
 from markovtext.reading import limits
 from markovtext.reading.contents import Selection
 from markovtext.reading.documents import Document
 from markovtext.reading.examples import example_path
 from markovtext.reading.files import as_text, decoding_errors
 from markovtext.reading.formats import contents_of
-from markovtext.reading.names import printable
 from markovtext.reading.options import ReadOptions
 from markovtext.reading.signatures import ZIP, UnsuitableError
 from markovtext.reading.streams import STDIN, Binary, StrPath, open_bytes, shown_name, unpacked

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from markovtext.errors import MarkovTextError, did_you_mean
+from markovtext.printing import printable
 from markovtext.reading.limits import Budget
-from markovtext.reading.names import printable
 
 StrPath = str | os.PathLike[str]
 Binary = Any  # a binary file object; those of gzip, zipfile and io share no static type

@@ -8,11 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from markovtext.errors import MarkovTextError, plural
+from markovtext.printing import printable
 from markovtext.reading.columns import is_personal, speaker_columns, text_column, text_columns
 from markovtext.reading.contents import Contents, known_as
 from markovtext.reading.documents import Record
 from markovtext.reading.files import TextFile, tidy
-from markovtext.reading.names import printable
 from markovtext.reading.options import ReadOptions
 
 DELIMITERS = "\t,;|"

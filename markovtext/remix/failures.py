@@ -11,53 +11,64 @@ from markovtext.remix.sieve import Sieve
 _MOST_EDGES_TO_BLAME = 1_500_000
 
 
-def exhausted(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixError:
+def ways_to_more(order: int | None, *first: str) -> str:
+    """What gives more remixes, as a sentence with no full stop."""
+    text = [] if order is None else ["add text", *["lower --order"] * (order > 1)]
+    ways = ", ".join([*first, *text])
+    advice = f"{ways}, or use --raw" if ways else "use --raw"
+    return advice[0].upper() + advice[1:]
+
+
+def exhausted(brief: Brief, sieve: Sieve, order: int | None) -> NoRemixError:
     """Every remix has been listed."""
-    kind, found = "remix" if brief.request.raw else "new remix", len(sieve.found)
-    if found:
+    kind = "remix" if brief.request.raw or order is None else "new remix"
+    if found := len(sieve.found):
         exist = f"{plural(found, kind, kind + 'es')} exist{'s' * (found == 1)}"
-        if names := _names(brief):
-            advice = f"Drop a rule, or {advice[0].lower()}{advice[1:]}"
-        message = f"only {exist}{setting}{names}; you asked for {brief.request.count:,}. {advice}."
-        return NoRemixError(message, sieve.found, impossible=True)
+        advice = ways_to_more(order, *["drop a rule"] * bool(_names(brief)))
+        message = f"only {exist}{_at(order)}{_names(brief)}; you asked for {brief.request.count:,}"
+        return NoRemixError(f"{message}. {advice}.", sieve.found, impossible=True)
     # The rules are applied in order, so the last to fail stopped the drafts that came nearest.
     broken = [rule for rule in sieve.rules if sieve.failed[rule]]
-    culprits = " or ".join(rule.name for rule in broken if rule is not sieve.rules[0])
     return NoRemixError(
-        f"impossible: no {kind} exists{setting}{_names(brief)}. Every candidate breaks "
-        f"{culprits or broken[-1].name}. {broken[-1].advice}.",
+        f"impossible: no {kind} exists{_at(order)}{_names(brief)}. Every candidate breaks "
+        f"{' or '.join(rule.name for rule in broken)}. {broken[-1].advice}.",
         impossible=True,
     )
 
 
 def unreachable(
-    brief: Brief, guide_for: Callable[[Brief], Guide | None], edges: int, setting: str
+    brief: Brief, guide_for: Callable[[Brief], Guide | None], edges: int, order: int | None
 ) -> NoRemixError:
     """No walk obeys the typed rules. Those that make no difference to that are not blamed."""
     if edges <= _MOST_EDGES_TO_BLAME:
-        for name in [rule.name for rule in brief.typed_rules]:
+        for name in _rule_names(brief):
             fewer = next(less for less in _each_dropped(brief) if name not in _rule_names(less))
             guide = guide_for(fewer) if fewer.typed_rules else None
             if guide and not len(guide.nodes):
                 brief = fewer
     rules = brief.typed_rules
     change = rules[0].advice if len(rules) == 1 else "Loosen or drop one of them"
+    change += ". A lower --order has more paths" * ((order or 0) > 1)
     return NoRemixError(
-        f"impossible: the chain{setting} has no path{_names(brief)}. {change}.", impossible=True
+        f"impossible: the chain{_at(order)} has no path{_names(brief)}. {change}.", impossible=True
     )
 
 
-def gave_up(brief: Brief, sieve: Sieve, setting: str, advice: str) -> NoRemixError:
+def gave_up(brief: Brief, sieve: Sieve, order: int | None) -> NoRemixError:
     shares = {rule: sieve.failed[rule] / reached for rule, reached in sieve.reached.items()}
-    cause = "the rest were repeats"
+    cause, advice = "the rest were repeats", ways_to_more(order, "raise --temperature")
     if shares and not sieve.repeats:
         worst = max(reversed(shares), key=shares.__getitem__)
         cause, advice = f"the hardest to meet was {worst.name}", worst.advice
     return NoRemixError(
-        f"gave up after {sieve.tries:,} tries{setting}, with {len(sieve.found):,} of the "
+        f"gave up after {sieve.tries:,} tries{_at(order)}, with {len(sieve.found):,} of the "
         f"{plural(brief.request.count, 'remix', 'remixes')} that you asked for; {cause}. {advice}.",
         sieve.found,
     )
+
+
+def _at(order: int | None) -> str:
+    return "" if order is None else f" at order {order}"
 
 
 def _rule_names(brief: Brief) -> list[str]:

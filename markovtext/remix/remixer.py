@@ -14,14 +14,16 @@ from markovtext.ngrams.trie import MISSING, ROOT
 from markovtext.remix import rules
 from markovtext.remix.brief import Brief, brief_of
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
+from markovtext.remix.failures import ways_to_more
 from markovtext.remix.graph import Graph
 from markovtext.remix.phrases import among
 from markovtext.remix.request import RemixOptions, Request, request_of
 from markovtext.remix.rules import Rule
 from markovtext.remix.sampler import Seed, generator
-from markovtext.remix.search import Search, Walk
+from markovtext.remix.search import Search
 from markovtext.remix.sieve import Sieve
 from markovtext.remix.tracing import Tracer
+from markovtext.remix.walk import Walk
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.search import TokenSearch
 from markovtext.tokens.spelling import BOUNDARY_ID
@@ -46,14 +48,13 @@ class TextRemixer:
     def remixes(self, count: int, order: int, seed: Seed, options: RemixOptions) -> list[str]:
         request, rng = request_of(count, options), generator(seed)
         brief = brief_of(request, self._corpus.vocabulary, self._search)
-        advice = f"Add text, {'lower --order, ' * (order > 1)}or use --raw"
         walker = self._cut if is_endless(self._corpus) and not request.length else self
-        walk = walker._walk(brief, order, advice)
-        checks = _rules(brief, walk) + brief.text_rules(self._copies, advice)
+        walk = walker._walk(brief, order)
+        checks = _rules(brief, walk) + brief.text_rules(self._copies, ways_to_more(order))
         dress = partial(self._tracer.traced, brief.prompt) if request.trace else None
         return Search(walk, brief, Sieve(brief, checks, dress), rng).remixes()
 
-    def _walk(self, brief: Brief, order: int, advice: str) -> Walk:
+    def _walk(self, brief: Brief, order: int) -> Walk:
         request = brief.request
         graph = self._graph(order, request.weights, request.temperature)
         states, weights = np.array([graph.start]), np.ones(1)
@@ -66,7 +67,7 @@ class TextRemixer:
         mean = 0 if is_endless(self._corpus) else len(self._corpus.tokens) // self._corpus.sequences
         longest = _longest(brief, 20 * mean)
         usual = mean if mean and reversible else longest
-        return Walk(graph, states, weights, longest, usual, f" at order {order}", advice, backwards)
+        return Walk(graph, states, weights, longest, usual, order, backwards)
 
     def _after_prompt(self, brief: Brief, graph: Graph, order: int) -> tuple[Ints, Floats]:
         """The states for the longest known ending of the prompt, in each case that it has."""
@@ -145,7 +146,7 @@ def chain_remixes(
             weights = np.ones(len(states))
     graph = graph if request.temperature == 1 else graph.tempered(request.temperature)
     longest = _longest(brief, 50 * _LONGEST)
-    walk = Walk(graph, states, weights, longest, longest, "", "Use --raw for repeats")
+    walk = Walk(graph, states, weights, longest, longest, None)
     return Search(walk, brief, Sieve(brief, _rules(brief, walk), None), rng).remixes()
 
 

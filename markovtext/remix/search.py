@@ -4,39 +4,24 @@ Work is counted and never timed, so a seed gives the same result on any machine.
 one token drawn in a large batch.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
 from markovtext.progress import tracked
 from markovtext.remix import failures, proposals
 from markovtext.remix.brief import Brief
-from markovtext.remix.graph import Graph
 from markovtext.remix.guide import Guide, guide_of
 from markovtext.remix.listing import every_walk
 from markovtext.remix.proposals import Proposal
 from markovtext.remix.sieve import Sieve
+from markovtext.remix.walk import Walk
 
 _GLANCE = 20_000
 _PATIENCE = 4_000_000
 _STEERED_PATIENCE = 30_000_000
 _MOST_AT_ONCE = 600_000
-
-
-@dataclass(frozen=True)
-class Walk:
-    """Where a search walks."""
-
-    graph: Graph
-    states: Ints  # where a walk may start, distinct
-    weights: Floats  # for each of those
-    longest: int  # tokens
-    usual: int  # tokens in a walk on average, or `longest` if that is not known
-    setting: str  # for messages: " at order 2", or nothing
-    advice: str  # what would give more remixes
-    backwards: Callable[[], tuple[Graph, Ints]] | None = None  # if the chain can run backwards
 
 
 @dataclass(frozen=True)
@@ -59,7 +44,7 @@ class Search:
 
         guide = self._guide(self.brief) if steered else None
         if guide and not len(guide.nodes):
-            raise failures.unreachable(self.brief, self._guide, len(guide.costs), walk.setting)
+            raise failures.unreachable(self.brief, self._guide, len(guide.costs), walk.order)
         if guide:
             # Running text also takes a step at each end, which may come after every token.
             proposal = proposals.guided(guide, walk.longest * (10 if self._running else 1) + 100)
@@ -70,7 +55,7 @@ class Search:
         self.sieve.forget_failures()
         if self._drawn(proposal, _STEERED_PATIENCE if steered else _PATIENCE, 200_000):
             return found
-        raise failures.gave_up(self.brief, self.sieve, walk.setting, walk.advice)
+        raise failures.gave_up(self.brief, self.sieve, walk.order)
 
     @property
     def _running(self) -> bool:
@@ -130,5 +115,5 @@ class Search:
             return False
         sieve.offer_all(*listing, self.rng)
         if sieve.missing:
-            raise failures.exhausted(self.brief, sieve, walk.setting, walk.advice)
+            raise failures.exhausted(self.brief, sieve, walk.order)
         return True

@@ -3,11 +3,6 @@ import pytest
 import markovtext
 
 
-@pytest.fixture(scope="session")
-def small_talk():
-    return markovtext.load("example:small-talk")
-
-
 @pytest.fixture
 def no_nltk_data(monkeypatch):
     monkeypatch.setattr("nltk.data.path", [])

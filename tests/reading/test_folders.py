@@ -118,7 +118,7 @@ def test_an_empty_folder(reading, tmp_path):
 
 def test_names_in_a_zip_are_made_safe(reading, write, zipped):
     found = reading(write("a.zip", zipped({"/home/x.txt": "a", "../\x1b[2Jy.txt": "b"})))
-    assert found.names == ["a.zip/\ufffd[2Jy.txt", "a.zip/home/x.txt"]
+    assert found.names == ["a.zip/\\x1b[2Jy.txt", "a.zip/home/x.txt"]
 
 
 def test_zips_that_cannot_be_read(reading, write, zipped):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from markovtext.bayes.readings import Reading
-from markovtext.display.text import as_json, number, printable, table, width
+from markovtext.printing import as_json, number, printable, table, width
 
 
 def readings_table(readings: Sequence[Reading], explain: bool) -> str:

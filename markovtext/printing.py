@@ -1,6 +1,5 @@
 """Plain text for a terminal: safe characters, aligned tables and valid JSON."""
 
-import json
 import math
 import re
 import unicodedata
@@ -48,6 +47,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> s
 
 def as_json(value: object) -> str:
     """One line of valid JSON: a number that is not finite is null."""
+    import json  # most commands print none
+
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except ValueError:

@@ -1,0 +1,18 @@
+"""Where a search for remixes walks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from markovtext.arrays import Floats, Ints
+from markovtext.remix.graph import Graph
+
+
+@dataclass(frozen=True)
+class Walk:
+    graph: Graph
+    states: Ints  # where a walk may start, distinct
+    weights: Floats  # for each of those
+    longest: int  # tokens
+    usual: int  # tokens in a walk on average, or `longest` if that is not known
+    order: int | None  # None for a Chain, which has no text
+    backwards: Callable[[], tuple[Graph, Ints]] | None = None  # if the chain can run backwards

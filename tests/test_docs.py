@@ -1,0 +1,83 @@
+"""The manual's examples are run, in order, in a fresh folder for each page."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import markovtext
+from markovtext.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def has_brown():
+    import nltk.corpus
+
+    try:
+        return bool(nltk.corpus.brown.fileids())
+    except LookupError:
+        return False
+
+
+def run_console(block, environment):
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        done = subprocess.run(
+            ["bash", "-c", command], env=environment, capture_output=True, encoding="utf-8"
+        )
+        errors = re.sub(r"(?m)^Note: .*\n", "", done.stderr)
+        assert done.stdout + errors == expected, command
+        assert bool(done.returncode) == bool(errors), command
+
+
+@each_page
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="needs bash")
+def test_examples_give_the_output_shown(page, tmp_path, monkeypatch, environment):
+    monkeypatch.chdir(tmp_path)
+    # The examples show what happens with no NLTK data, unless they name some.
+    (tmp_path / "nltk_data").mkdir()
+    bare = environment | {"NLTK_DATA": str(tmp_path / "nltk_data"), "HOME": str(tmp_path)}
+    names = {}
+    for kind, block in re.findall(r"```(console|pycon)\n(.*?)```", page.read_text("utf-8"), re.S):
+        if kind == "pycon":
+            example = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
+            assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
+            names = example.globs
+        elif "nltk:" not in block:
+            run_console(block, bare)
+        elif has_brown():
+            run_console(block, environment)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_the_reference_has_every_option(name):
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    (own,) = re.findall(rf"(?m)^\| `{name}\b.*", page.partition("## Shared options")[0])
+    shared = page.partition("## Shared options")[2].partition("Results go")[0]
+    for parameter in main.commands[name].params:
+        for option in filter(lambda option: option.startswith("--"), parameter.opts):
+            assert f"`{option}" in own + shared, option
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs" / "library.md").read_text("utf-8")
+    methods = {name for name in vars(markovtext.Model) if not name.startswith("_")}
+    for name in {*markovtext.__all__, *methods} - {"Model", "corpus", "of", "scorer"}:
+        assert f"`{name}" in page, name
