@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -134,8 +135,8 @@ def _names_a_source(item: object) -> bool:
         return isinstance(item, os.PathLike)
     if len(item) > 1000 or "\n" in item:
         return False
-    named = item.startswith(("example:", "nltk:")) and " " not in item
-    return named or os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a long text)
+    named = re.fullmatch(r"(example|nltk):\S+|\S+\.(txt|csv|jsonl?|markov|arpa)", item)
+    return bool(named) or os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a long text)
 
 
 def _checked(item: Any, is_list: bool) -> Any:

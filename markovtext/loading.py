@@ -102,7 +102,7 @@ def retrain(*sources: "Source", **options: Unpack[TrainingOptions]) -> Model:
             use = (
                 "Give it alone"
                 if len(sources) > 1
-                else "A chain serves matrix, forecast, steady, paths, decode, remix and score"
+                else "A chain serves matrix, forecast, steady, paths, decode, remix, score and info"
             )
             raise MarkovTextError(f"{source} is {what}, and a text is needed here. {use}.")
         if kind == "model":
@@ -150,6 +150,8 @@ def _given(options: TrainingOptions) -> dict[str, Any]:
 
 
 def _changed(options: Options, given: dict[str, Any]) -> Options:
+    if "k" in given and given.get("smoothing", options.smoothing) != "add-k":
+        logger.warning("--k only matters with --smoothing add-k.")
     return replace(options, **{name: value for name, value in given.items() if name != "encoding"})
 
 

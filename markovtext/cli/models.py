@@ -63,20 +63,21 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
     Example:
       markovtext info example:humpty-dumpty
     """
-    from markovtext.loading import load_model
+    from markovtext.loading import load
+    from markovtext.model import Model
 
-    facts = load_model(*sources, **given).info()
-    if facts["tokens"] is None:
+    loaded = load(*sources, **given)
+    facts = loaded.info()
+    if isinstance(loaded, Model) and facts["tokens"] is None:
         logger.info("An ARPA model has no counts, so it is only for scoring.")
     if output == "json":
         click.echo(as_json(facts))
         return
-    documents = facts.pop("documents")
-    facts["ngrams"] = ", ".join(
-        f"{n:,} of {length} tokens" for length, n in enumerate(facts["ngrams"], 2)
-    )
-    if facts["smoothing"] != "add-k":
-        del facts["k"]
+    documents = facts.pop("documents", [])
+    ngrams = enumerate(facts.get("ngrams", []), 2)
+    facts["ngrams"] = ", ".join(f"{n:,} of {length} tokens" for length, n in ngrams)
+    if facts.get("smoothing") != "add-k":
+        facts["k"] = None
     shown = [(name, _shown(value)) for name, value in facts.items() if value not in (None, "")]
     click.echo(table((), shown, "<<"))
     if documents:

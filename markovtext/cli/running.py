@@ -1,5 +1,6 @@
 """What every command shares while it runs: how it ends on an error, a closed pipe or Ctrl-C."""
 
+import io
 import os
 import sys
 from typing import Any
@@ -15,6 +16,9 @@ class Commands(click.Group):
         return list(self.commands)  # in the order of a first visit, not of the alphabet
 
     def invoke(self, ctx: click.Context) -> Any:
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # it was closed, as by 2>&-
+                setattr(sys, name, io.StringIO())
         try:
             try:
                 return super().invoke(ctx)
@@ -28,6 +32,11 @@ class Commands(click.Group):
                 "there is not enough memory for this. Use less text, a lower --order or a "
                 "smaller request."
             ) from None
+        except ImportError as error:
+            reason = printable(str(error).strip().splitlines()[-1])
+            raise click.ClickException(
+                f"cannot load a library ({reason}). Allow more memory, or install markovtext again."
+            ) from error
         except KeyboardInterrupt:
             ctx.exit(130)
         except OSError as error:

@@ -1,6 +1,7 @@
 """The commands that say how likely text is: score, perplexity and next."""
 
 import logging
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from markovtext.cli import options
+from markovtext.errors import plural
 from markovtext.printing import as_json, number, printable, table, visible
 
 if TYPE_CHECKING:
@@ -56,14 +58,16 @@ def score(
         raise click.UsageError("give a TEXT to score, or --file FILE.")
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and --file.")
-    model = load(source, **given)
+    model, explained = load(source, **given), False
     for lines in _batches(texts, file, given["encoding"]):
         if isinstance(model, Model):
-            scores = model.scorer().each_score(lines, fragment)
+            scores = list(model.scorer().each_score(lines, fragment))
         else:
-            scores = (model.score(line, fragment) for line in lines)
+            scores = [model.score(line, fragment) for line in lines]
         show = _as_json if output == "json" else _explained if explain else _as_line
         click.echo("\n".join(map(show, scores)))
+        if not explained and (zero := next((s for s in scores if s.log10 == -math.inf), None)):
+            explained = _explain_zero(zero)
 
 
 def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> Iterator[list[str]]:
@@ -77,6 +81,15 @@ def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> 
         # A bar would be torn by the results if they went to the terminal too.
         quiet = sys.stdout.isatty()
         yield from batches if quiet else tracked(batches, "Scoring", "lines", len)
+
+
+def _explain_zero(score: "Score") -> bool:
+    zeros = [token.token for token in score.tokens if token.log10 == -math.inf]
+    logger.warning(
+        '"%.60s" has probability 0, because of %s; the first is "%s".',
+        *(score.text, plural(len(zeros), "token"), zeros[0]),
+    )
+    return True
 
 
 def _as_line(score: "Score") -> str:
@@ -189,6 +202,8 @@ def next_(source: str, context: str, top: int, fragment: bool, output: str, **gi
     else:
         rows = [(visible(token), number(p)) for token, p in followers]
         click.echo(table(("token", "probability"), rows, "<>"))
+        if any("‿" in token for token, _ in rows):
+            logger.info('‿ marks a side with no space, so "‿ is an opening quote.')
 
 
 COMMANDS = [score, perplexity, next_]

@@ -155,7 +155,7 @@ def batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
     if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
         raise UsageError(
             f"expected a list of lines, not one {type(lines).__name__}. "
-            "Pass [text] or text.splitlines()."
+            "Pass [text] or text.splitlines(); perplexity also takes a file as a pathlib.Path."
         )
     remaining = iter(lines)
     while batch := list(islice(remaining, _LINES_AT_ONCE)):

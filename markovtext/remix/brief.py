@@ -13,12 +13,11 @@ from markovtext.ngrams.copies import CopyIndex
 from markovtext.remix import phrases, rules
 from markovtext.remix.drafts import Drafts
 from markovtext.remix.phrases import Phrase, Prompt
-from markovtext.remix.request import Request, contradiction
+from markovtext.remix.request import Request
 from markovtext.remix.rules import Rule
 from markovtext.tokens import spelling
 from markovtext.tokens.search import TokenSearch
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.traits import UNSPACED
 from markovtext.tokens.vocabulary import Vocabulary
 
 logger = logging.getLogger("markovtext")
@@ -65,7 +64,7 @@ class Brief:
     def chars(self, drafts: Drafts) -> Ints:
         if self.vocabulary.tokenizer.unit == "char":
             return drafts.lengths
-        return np.fromiter(map(len, self.vocabulary.texts(drafts.tokens)), np.int64, drafts.size)
+        return np.fromiter(map(len, self.texts(drafts)), np.int64, drafts.size)
 
     @cached_property
     def typed_rules(self) -> list[Rule]:
@@ -92,7 +91,7 @@ def brief_of(request: Request, vocabulary: Vocabulary, search: Callable[[], Toke
     """`search` is only called if the request has words to look for."""
     prompt = Prompt("", [], np.zeros(0, np.int32), [], vocabulary)
     if not (request.start or request.contains or request.end or request.avoid):
-        return _consistent(Brief(request, prompt))
+        return Brief(request, prompt)
     finder = search()
     if request.start:
         prompt = phrases.prompt_of(request.start, vocabulary, finder)
@@ -105,7 +104,7 @@ def brief_of(request: Request, vocabulary: Vocabulary, search: Callable[[], Toke
             )
         if prompt.vocabulary is not vocabulary:
             vocabulary, finder = prompt.vocabulary, TokenSearch(prompt.vocabulary)
-    brief = Brief(
+    return Brief(
         request,
         prompt,
         tuple(
@@ -114,27 +113,3 @@ def brief_of(request: Request, vocabulary: Vocabulary, search: Callable[[], Toke
         phrases.required("--end", request.end, vocabulary, finder) if request.end else None,
         tuple(phrases.avoided(request.avoid, vocabulary, finder)),
     )
-    return _consistent(brief)
-
-
-def _consistent(brief: Brief) -> Brief:
-    """Refuse a brief if something that a remix must hold already breaks one of its rules."""
-    request, widths = brief.request, None
-    parts = [(brief.prompt.name, brief.prompt.ids)] if len(brief.prompt.ids) else []
-    for phrase in brief.required:
-        widths = brief.vocabulary.widths if request.chars else None
-        shortest = [ids[0 if widths is None else widths[ids].argmin()] for ids in phrase.choices]
-        parts.append((phrase.name, np.array(shortest, np.int32)))
-    for name, ids in parts:
-        draft = Drafts.of(np.append(ids, np.int32(BOUNDARY_ID)))
-        if request.length and len(ids) > request.length:
-            raise contradiction(name, f"--length {request.length}")
-        for rule in brief.typed_rules:
-            if rule.may_hold and not rule.may_hold(draft)[0]:
-                raise contradiction(name, rule.name)
-    least, most = request.words.least, request.chars.most
-    if least and most and 2 * least - 1 > most:
-        needs_spaces = not (brief.vocabulary.traits & UNSPACED).any()
-        if least > most or (needs_spaces and brief.vocabulary.tokenizer.name == "default"):
-            raise contradiction(f"--min-words {least}", f"--max-chars {most}")
-    return brief

@@ -24,9 +24,12 @@ def cut_up(corpus: Corpus) -> Corpus:
     if unit == "word":
         good = good[vocabulary.traits[tokens[good + 1]] & GLUED_LEFT == 0] + 1
     regular = np.arange(CUT_LENGTH[unit], len(tokens) - 1, CUT_LENGTH[unit])
+    if unit == "word":  # failing a full stop, at least start on a word
+        words = vocabulary.is_word[tokens].nonzero()[0]
+        regular = np.unique(words.take(words.searchsorted(regular), mode="clip"))
     nearest = np.append(good, 2 * len(tokens))[good.searchsorted(regular)]
     cuts = np.where(nearest - regular < CUT_LENGTH[unit], nearest, regular)
-    cuts = cuts[(tokens[cuts] != BOUNDARY_ID) & (tokens[cuts - 1] != BOUNDARY_ID)]
+    cuts = np.unique(cuts[(tokens[cuts] != BOUNDARY_ID) & (tokens[cuts - 1] != BOUNDARY_ID)])
     if unit == "char":  # the boundary takes the place of the space
         tokens[np.intersect1d(cuts, good)] = BOUNDARY_ID
         cuts = np.setdiff1d(cuts, good)

@@ -49,6 +49,7 @@ def unreachable(
     rules = brief.typed_rules
     change = rules[0].advice if len(rules) == 1 else "Loosen or drop one of them"
     change += ". A lower --order has more paths" * ((order or 0) > 1)
+    change += ". A source with weight 0 gives no words" * (0 in (brief.request.weights or ()))
     return NoRemixError(
         f"impossible: the chain{_at(order)} has no path{_names(brief)}. {change}.", impossible=True
     )
@@ -60,6 +61,10 @@ def gave_up(brief: Brief, sieve: Sieve, order: int | None) -> NoRemixError:
     if shares and not sieve.repeats:
         worst = max(reversed(shares), key=shares.__getitem__)
         cause, advice = f"the hardest to meet was {worst.name}", worst.advice
+        if brief.request.temperature < 1:
+            advice = "Raise --temperature"
+        elif brief.request.length:
+            advice += ". A shorter --length is easier"
     return NoRemixError(
         f"gave up after {sieve.tries:,} tries{_at(order)}, with {len(sieve.found):,} of the "
         f"{plural(brief.request.count, 'remix', 'remixes')} that you asked for; {cause}. {advice}.",

@@ -5,6 +5,7 @@ there obeys the rules. Weighting each step by the chance where it leads then dra
 walks that do obey them. If the chance is 0 at the start, none exists.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 _MOST_CHANCES = 50_000_000
 _MOST_LENGTHS = 20_001
 _MOST_WORK = 5_000_000_000  # edges visited while the chances settle
-_MOST_ROUNDS = 20_000
+_MOST_ROUNDS = 4_000
+_FAR = 300  # tokens before a bound on the length, where its exact distance has ceased to matter
 _TOLERANCE = 1e-8
 _LEAST_CHANCE = 1e-200  # so that a chance is only 0 if there is no way at all
 
@@ -36,6 +38,9 @@ class Guide:
     chances: Floats  # (lengths, states)
     nodes: Ints  # where walks start
     weights: Floats  # for each of those, given the rules
+    lead: (
+        int  # lengths before the first in `chances`, all so far from the bound that they are alike
+    )
 
     def fan_out(self, nodes: Ints) -> Ints:
         states = nodes % self.product.size
@@ -46,9 +51,13 @@ class Guide:
         product, sizes = self.product, self.fan_out(nodes)
         lengths, states = np.divmod(nodes, product.size)
         edges, owner = ragged(product.starts[states], sizes), owners(sizes)
-        lengths = np.minimum(lengths.repeat(sizes) + self.costs[edges], len(self.chances) - 1)
-        targets = lengths * product.size + product.edges.targets[edges]
-        weights = product.edges.probabilities[edges] * self.chances.take(targets)
+        costs, targets = self.costs[edges], product.edges.targets[edges]
+        last = len(self.chances) - 1
+        layers = np.minimum(np.maximum(lengths - self.lead, 0).repeat(sizes) + costs, last)
+        weights = product.edges.probabilities[edges] * self.chances[layers, targets]
+        targets = (
+            targets + np.minimum(lengths.repeat(sizes) + costs, self.lead + last) * product.size
+        )
         open_ = weights.nonzero()[0]
         owner, weights = owner[open_], weights[open_]
         probabilities = weights / np.bincount(owner, weights)[owner]
@@ -74,62 +83,83 @@ def guide_of(graph: Graph, states: Ints, weights: Floats, brief: Brief) -> Guide
     else:
         costs, least, most, used = tokens > 0, request.length, request.length, len(brief.prompt.ids)
 
-    # A bound that needs too large a table is left to the rules, which check every draft anyway.
-    room = min(_MOST_CHANCES // product.size, _MOST_LENGTHS) - 2
-    fewest = max((least or 0) - int(used), 0)
-    if most is not None and most - used <= room:
-        allowed = np.append(np.arange(most - used + 1) >= fewest, False)
-    elif running:
+    fewest, longest = max((least or 0) - int(used), 0), None if most is None else most - int(used)
+    table = _table(product, costs.astype(np.int64), fewest, longest, exactly=running)
+    if table is None:
         return None
-    else:
-        allowed = np.append(np.zeros(fewest if fewest <= room else 0, np.bool_), True)
-    costs = costs.astype(np.int64)
-    chances = _chances(product, np.minimum(costs, len(allowed) - 1), allowed)
-    if chances is None:
-        return None
+    chances, lead = table
     nodes = np.arange(len(states)) + FINISHED + 1
     weights = weights * chances[0, nodes]
-    return Guide(product, costs, chances, nodes[weights > 0], weights[weights > 0])
+    return Guide(
+        product, costs.astype(np.int64), chances, nodes[weights > 0], weights[weights > 0], lead
+    )
 
 
-def _chances(product: Product, costs: Ints, allowed: Ints) -> Floats | None:
-    """The chance of finishing from each state, at each length, if only `allowed` lengths count."""
-    last = len(allowed) - 1
-    chances = np.zeros((last + 1, product.size))
-    steps = {int(cost): _matrix(product, costs == cost) for cost in np.unique(costs)}
-    free = steps.pop(0, None)
-    for length in reversed(range(last + 1)):
+def _table(
+    product: Product, costs: Ints, least: int, most: int | None, exactly: bool
+) -> tuple[Floats, int] | None:
+    """The chances and their lead. Unless the length must be met `exactly`, a bound that needs too
+    large a table is left to the rules, which check every draft anyway."""
+    room = min(_MOST_CHANCES // product.size, _MOST_LENGTHS) - 2
+    lead = least - min(room, _FAR)
+    if lead > 0 and costs.max(initial=0) <= 1:
+        near = most - lead if most is not None and most - lead <= room else None
+        chances = _chances(product, costs, least - lead, near)
+        if chances is not None and len(chances) > 1 and _are_alike(chances[0], chances[1]):
+            return chances, lead
+    most = most if most is not None and most <= room else None
+    if exactly and most is None:
+        return None
+    chances = _chances(product, costs, least if least <= room else 0, most)
+    return None if chances is None else (chances, 0)
+
+
+def _are_alike(chances: Floats, later: Floats) -> bool:
+    """Whether they differ only by a factor, so that every earlier length would do the same."""
+    scale = later.sum() and chances.sum() / later.sum()
+    return bool(np.allclose(chances, scale * later, rtol=1e-6, atol=0))
+
+
+def _chances(product: Product, costs: Ints, least: int, most: int | None) -> Floats | None:
+    """The chance of finishing within the bounds, from each state at each length."""
+    last = least if most is None else most + 1
+    chances, costs = np.zeros((last + 1, product.size)), np.minimum(costs, last)
+    steps = {cost: _matrix(product, costs == cost) for cost in np.unique(costs).tolist() if cost}
+    # Edges that leave the length as it is tie a layer to itself. Past the last bound, all edges do.
+    settle = _settler(_matrix(product, costs == 0))
+    for length in reversed(range(last + (most is None))):
         certain = np.zeros(product.size)
-        certain[FINISHED] = allowed[length]
-        if length < last:
-            for cost, step in steps.items():
-                certain += step @ chances[min(length + cost, last)]
-        # Edges that leave the length as it is tie a layer to itself. At the last, all edges do.
-        loops = _matrix(product, costs >= 0) if length == last and allowed[last] else free
-        settled = _lifted(certain) if loops is None else _settled(loops, _lifted(certain))
-        if settled is None:
+        certain[FINISHED] = length >= least
+        for cost, step in steps.items() if length < last else ():
+            certain += step @ chances[min(length + cost, last)]
+        own = _settler(_matrix(product, costs >= 0)) if length == last and steps else settle
+        if (settled := own(_lifted(certain))) is None:
             return None
         chances[length] = settled
     return chances
 
 
-def _settled(loops: "csr_array", certain: Floats) -> Floats | None:
-    """The solution of x = certain + loops @ x, summed as a series. None if that takes too long."""
+def _settler(loops: "csr_array") -> Callable[[Floats], Floats | None]:
+    """What solves x = certain + loops @ x, as a series. It gives None if that takes too long."""
     active = np.diff(loops.indptr).nonzero()[0]
-    inner, chances = loops[active][:, active], certain.copy()
-    term = _lifted(loops @ certain)[active]
-    total = certain[active]
+    outer = loops[active]
+    inner = outer[:, active]
     rounds = min(_MOST_ROUNDS, _MOST_WORK // (inner.nnz + len(active) + 1))
-    for _ in range(0, rounds, 4):
-        reached = np.count_nonzero(total)
-        for _ in range(4):
-            total += term
-            term = inner @ _lifted(term)
-        small = term <= np.maximum(_TOLERANCE * total, 1e6 * _LEAST_CHANCE * (total > 0))
-        if small.all() and np.count_nonzero(total) == reached:
-            chances[active] = total
-            return _lifted(chances)
-    return None
+
+    def settled(certain: Floats) -> Floats | None:
+        term, total = _lifted(outer @ certain), certain[active]
+        for _ in range(0, rounds, 4):
+            reached = np.count_nonzero(total)
+            for _ in range(4):
+                total += term
+                term = inner @ _lifted(term)
+            small = term <= np.maximum(_TOLERANCE * total, 1e6 * _LEAST_CHANCE * (total > 0))
+            if small.all() and np.count_nonzero(total) == reached:
+                certain[active] = total
+                return _lifted(certain)
+        return None
+
+    return settled
 
 
 def _lifted(chances: Floats) -> Floats:

@@ -68,15 +68,15 @@ def guided(guide: Guide, longest: int) -> Proposal:
         walkers, nodes = np.arange(count), guide.nodes[choose(guide.weights, count, rng)]
         steps, work = list[tuple[Ints, Ints]](), 0
         while len(walkers) and len(steps) < longest:
-            owner, tokens, targets, probabilities = guide.branches(nodes)
-            # Each walker's probabilities sum to 1, so walker i has i to i + 1 of the total.
-            turn = np.arange(len(walkers))
+            distinct, turn = np.unique(nodes, return_inverse=True)
+            owner, tokens, targets, probabilities = guide.branches(distinct)
+            # Each node's probabilities sum to 1, so node i has i to i + 1 of the running total.
             picked = probabilities.cumsum().searchsorted(turn + rng.random(len(turn)), "right")
             picked = picked.clip(owner.searchsorted(turn), owner.searchsorted(turn, "right") - 1)
             steps.append((walkers, tokens[picked]))
             going = tokens[picked] != BOUNDARY_ID
             walkers, nodes = walkers[going], targets[picked[going]]
-            work += _CALL + len(owner)
+            work += _CALL + _SLOW_STEP * len(turn) + int(guide.fan_out(distinct).sum())
         drafts = Drafts.of_steps(count, steps, [BOUNDARY_ID] * len(walkers))
         finished = drafts.keeping(drafts.lengths < longest).tokens
         return Drafts.of(finished[finished != RESTART]), work

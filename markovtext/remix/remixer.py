@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from markovtext.ngrams.counting import Counts, count, weighted_counts
 from markovtext.ngrams.trie import MISSING, ROOT
 from markovtext.remix import rules
 from markovtext.remix.brief import Brief, brief_of
+from markovtext.remix.contradictions import check_rules, check_text
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
 from markovtext.remix.failures import ways_to_more
 from markovtext.remix.graph import Graph
@@ -48,9 +50,19 @@ class TextRemixer:
     def remixes(self, count: int, order: int, seed: Seed, options: RemixOptions) -> list[str]:
         request, rng = request_of(count, options), generator(seed)
         brief = brief_of(request, self._corpus.vocabulary, self._search)
-        walker = self._cut if is_endless(self._corpus) and not request.length else self
+        corpus = self._corpus
+        advice = ways_to_more(order)
+        if (
+            corpus.vocabulary.tokenizer.unit == "word"
+            and len(corpus.tokens) < 2.5 * corpus.sequences
+        ):
+            advice = "For a list of names, use --unit char"
+        text_rules = brief.text_rules(self._copies, advice)
+        check_rules(brief, text_rules)
+        check_text(brief, self._counts.trie, order, self._search)
+        walker = self._cut if is_endless(corpus) and not request.length else self
         walk = walker._walk(brief, order)
-        checks = _rules(brief, walk) + brief.text_rules(self._copies, ways_to_more(order))
+        checks = _rules(brief, walk) + text_rules
         dress = partial(self._tracer.traced, brief.prompt) if request.trace else None
         return Search(walk, brief, Sieve(brief, checks, dress), rng).remixes()
 
@@ -138,6 +150,7 @@ def chain_remixes(
     request, rng = request_of(count, options), generator(seed)
     _check_for_chain(request, can_end)
     brief = brief_of(request, vocabulary, partial(TokenSearch, vocabulary))
+    check_rules(brief)
     states, weights = np.array([graph.start]), np.ones(1)
     if brief.prompt.variants:
         edges = among(graph.tokens, brief.prompt.variants[-1]).nonzero()[0]
@@ -155,7 +168,7 @@ def _check_for_chain(request: Request, can_end: bool) -> None:
         raise UsageError("--weights, --trace and --max-copy need a text, and this is a chain.")
     if not can_end and request.length is None:
         raise MarkovTextError(
-            "this chain can go on for ever, so a remix needs a length. Add --length 10, say."
+            "this chain can go on for ever, so a remix needs --length. Try --length 10."
         )
 
 
@@ -174,6 +187,20 @@ def _rules(brief: Brief, walk: Walk) -> list[Rule]:
     found = [rules.not_empty(vocabulary)]
     if not request.length:
         found.append(rules.ends_within(walk.longest + len(prompt.ids)))
-        if prompt.variants and not len(prompt.variants[-1]):
-            found.append(rules.goes_on(int(vocabulary.is_word[prompt.ids].sum()), vocabulary))
-    return found + brief.typed_rules + ([] if request.raw else [rules.balanced(vocabulary)])
+    if request.raw:
+        return found + brief.typed_rules
+    if prompt.variants and not len(prompt.variants[-1]) and _leaves_room(brief):
+        found.append(rules.goes_on(int(vocabulary.is_word[prompt.ids].sum()), vocabulary))
+    balanced = rules.balanced(vocabulary)
+    if len(prompt.ids) and not balanced.holds(brief.opening)[0]:
+        balanced = replace(
+            balanced, advice="Pair up the quotes and brackets of --start, or use --raw"
+        )
+    return [*found, *brief.typed_rules, balanced]
+
+
+def _leaves_room(brief: Brief) -> bool:
+    """Whether the typed rules plainly allow more words after the prompt."""
+    words, chars = brief.request.words.most, brief.request.chars.most
+    short = words and words < brief.words(brief.opening)[0] + 3
+    return not (brief.end or short or (chars and chars < brief.chars(brief.opening)[0] + 20))

@@ -73,7 +73,7 @@ def request_of(count: int, options: RemixOptions) -> Request:
     words = Bounds("words", options.get("min_words"), options.get("max_words"))
     chars = Bounds("chars", options.get("min_chars"), options.get("max_chars"))
     if max_copy is not None:
-        check_whole("--max-copy", max_copy, 1)
+        check_whole("--max-copy", max_copy, 1, choices.MOST_ROWS)
     if length is not None:
         check_whole("--length", length, 1, choices.MOST_LENGTH)
         if words or chars:

@@ -57,7 +57,7 @@ def goes_on(prompt_words: int, vocabulary: Vocabulary) -> Rule:
 def contains(phrase: Phrase) -> Rule:
     return Rule(
         phrase.name,
-        f"Choose a commoner word for {phrase.name}, or drop another rule",
+        "Choose commoner words for --contains, or drop another rule",
         lambda drafts: drafts.having(phrase.starts(drafts.tokens)),
     )
 

@@ -6,6 +6,7 @@ LEADING = frozenset(
     Mr Mrs Ms Mx Messrs Mme Mlle Dr Drs Prof Rev Fr Hon Pres Gov Sen Sens Rep Reps Atty Supt
     Gen Col Maj Capt Lt Lieut Sgt Cpl Pvt Adm Cmdr Brig Insp Mt Ft Sra Srta Dra Hr Mgr Msgr
     mr mrs dr prof vs v viz cf Cf e.g i.e E.g I.e z.B bzw vgl ca approx
+    г т ул им см стр тов
     """.split()  # noqa: SIM905
 )
 

@@ -31,6 +31,8 @@ _ESCAPE = (
     "|\x1b[!-/]*[0-~]"
 )
 _WIDE_SPACE = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]"
+# Composing takes quadratic time in a pile of accents, so it goes a stretch at a time.
+_STRETCH = "(?s).{1,1000}[\\W\u1160-\u11ff]{0,30}"
 _ORDINARY = bytes([9, 10, 11, 12, *range(32, 127)])
 
 
@@ -55,7 +57,8 @@ def clean(text: str, verbatim: bool = False) -> bytes:
     if not verbatim:
         if re.search(_WIDE_SPACE, unusual):
             text = re.sub(_WIDE_SPACE, " ", text)
-        text = unicodedata.normalize("NFC", text)
+        if not unicodedata.is_normalized("NFC", text):
+            text = re.sub(_STRETCH, lambda part: unicodedata.normalize("NFC", part[0]), text)
         if re.search("[^\x00-\u0dff\u2000-\u2fff]", unusual):
             text = _respaced(text)
     return text.encode()
@@ -90,7 +93,8 @@ def _respaced(text: str) -> str:
     real_space = rf"(?<=[{UNSPACED}])[ \t]++(?=\S)|(?<=\S)[ \t]++(?=[{UNSPACED}])"
     text = re.sub(real_space, SPACE + " ", text)
     closer = f"[{re.escape(CLOSERS.replace('“', ''))}]"
-    stop = f"(?<![{UNSPACED_STOPS}])[{UNSPACED_STOPS}]++{closer}*+"
+    own = f"(?<![{UNSPACED_STOPS}])[{UNSPACED_STOPS}]++"
+    stop = f"(?:{own}|(?<=[{_LETTERS}])[?!]++){closer}*+"
     text = re.sub(rf"{stop}(?=[^\s{SPACE}])", rf"\g<0>{GLUE} ", text)
     # A space between two of these letters changes no token, and makes chunks that repeat.
     characters = code_points(text)

@@ -58,27 +58,39 @@ def _guess(chunks: Chunks, stops: Ints, stop_lines: Ints, passages: int) -> Ints
     carries_on = np.append(False, broken[:-1])
     opening = openings(chunks, chunks.line_starts[:-1])
     capital = (opening == Opening.CAPITAL) | (opening == Opening.STARTER)
-    widths = _line_widths(chunks)
+    small = np.isin(opening, [Opening.LOWER, Opening.SPEAKING, Opening.CASELESS])
+    widths, first_widths = _line_widths(chunks)
     margin = mean(widths, broken * widths)  # by character, so that short lines count for little
-    at_margin = np.abs(widths - margin[chunks.passages]) <= 0.25 * margin[chunks.passages]
+    near_margin = np.abs(widths - margin[chunks.passages]) <= 0.25 * margin[chunks.passages]
+    widest = np.zeros(passages)
+    np.maximum.at(widest, chunks.passages, widths)
+    no_room = widths + np.append(first_widths[1:], 0) > widest[chunks.passages]
 
-    # Verse and chat give every line a capital or none. Prose gives one only to a new sentence,
-    # and where it has none to give, its lines at least end near one margin.
-    prose_case = (mean(capital, ~carries_on) > 0.5) | (mean(at_margin, broken) >= 0.8)
-    punctuated = 12 * np.where(margin < 50, inner_stops, all_stops) >= total(broken)
-    wraps_often = (total(broken) > 0) & (20 * total(broken) >= line_count)
-    wrapped = wraps_often & punctuated & prose_case & (mean(capital, carries_on) <= 0.5)
+    # A program wraps a line only when the next word has no room. That is the sure sign.
+    by_program = mean(no_room, broken) >= 0.9
+    # People wrap less evenly. But verse and chat give every line a capital or none, while prose
+    # gives one only to a new sentence; and where it has none to give, its lines are still even.
+    evenness = np.where(mean(capital, ~carries_on) > 0.5, 0.45, 0.8)
+    by_hand = (margin >= 50) & (mean(near_margin, broken) >= evenness)
+    goes_on = mean(small, carries_on) >= 0.5
+    wrapped = (by_program & (goes_on | (total(broken) >= 10))) | (by_hand & goes_on)
+    wrapped &= (total(broken) > 0) & (20 * total(broken) >= line_count)
+    # A few lines say little, unless they are all even or the paragraphs end as prose does.
+    enough = total(broken) >= np.where(mean(near_margin, broken) == 1, 3, 10)
+    wrapped &= enough | (mean(stopped, chunks.ends_paragraph) >= 0.5)
+    wrapped &= np.where(margin < 50, 12 * inner_stops, 25 * all_stops) >= total(broken)
 
-    full_lines = (2 * total(stopped) >= line_count) | (line_count == 1)
-    long_lines = total(widths) > 300 * line_count
-    paragraphs = (4 * inner_stops >= line_count) & (full_lines | long_lines)
+    # Otherwise a line may be a paragraph, if lines hold several sentences or are long.
+    full_lines = (mean(stopped, widths) >= 0.6) | (line_count == 1)
+    length = mean(widths, widths)
+    several = np.where(length > 150, 20, 4) * inner_stops >= line_count
+    paragraphs = several & (full_lines | (length > 400))
     return np.select([wrapped, paragraphs], [Layout.WRAPPED, Layout.PARAGRAPH_LINES], Layout.LINES)
 
 
-def _line_widths(chunks: Chunks) -> Ints:
-    """The characters on each line, counting a space after each chunk."""
-    table = chunks.table
+def _line_widths(chunks: Chunks) -> tuple[Floats, Ints]:
+    """The characters on each line and in its first chunk, counting a space after each chunk."""
+    table, firsts = chunks.table, chunks.line_starts[:-1]
     begins_character = table.data[: table.offsets[-1]] & 0xC0 != 0x80
-    widths = np.add.reduceat(begins_character, table.offsets[:-1], dtype=np.int32)
-    by_line: Ints = np.add.reduceat(widths.take(chunks.ids), chunks.line_starts[:-1])
-    return by_line.astype(np.float64)
+    widths = np.add.reduceat(begins_character, table.offsets[:-1], dtype=np.int32)[chunks.ids]
+    return np.add.reduceat(widths, firsts, dtype=np.int32).astype(np.float64), widths[firsts]

@@ -7,6 +7,7 @@ import numpy as np
 
 from markovtext.arrays import Ints, code_points
 from markovtext.errors import did_you_mean
+from markovtext.tokens.abbreviations import keeps_its_stop
 from markovtext.tokens.spelling import SPACE, caseless
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -18,15 +19,20 @@ class TokenSearch:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
+        self._cuts_words = vocabulary.tokenizer.name == "default"
         self._text = " " + caseless(vocabulary.table.text())
         self._spaces = (code_points(self._text) == 32).nonzero()[0]
 
     def variants(self, spelling: str) -> Ints:
         """The tokens that are this one but for case, glue and the style of quotes."""
-        wanted, places = f" {caseless(spelling)} ", [-1]
-        while (place := self._text.find(wanted, places[-1] + 1)) >= 0:
-            places.append(place)
-        return self._ids(places[1:])
+        word = caseless(spelling)
+        may_lack_stop = len(word) > 1 and keeps_its_stop(word.capitalize())  # as in "Mr Knightley"
+        places: list[int] = []
+        for wanted in [f" {word} ", f" {word}. "][: 1 + (may_lack_stop and self._cuts_words)]:
+            place = -1
+            while (place := self._text.find(wanted, place + 1)) >= 0:
+                places.append(place)
+        return self._ids(places)
 
     def containing(self, spelling: str) -> Ints:
         """The variants, and tokens such as "Emma's" and "Emma-like" in which it is a whole part."""

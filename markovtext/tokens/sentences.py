@@ -23,30 +23,34 @@ class Ending(IntEnum):
     NUMBERED = 5  # "No." or "fig."
     TRAILING_OFF = 6  # "home..."
     CERTAIN = 7  # a mark with no other use, such as 。 or ।
+    SHORT = 8  # "pct." or "day.", which may be an abbreviation that we do not know
 
 
 class Opening(IntEnum):
-    MARK = 0  # a chunk that carries on the sentence before it, such as "," or a dash
+    MARK = 0  # a chunk that carries on the sentence before it, such as ","
     LOWER = 1
     DIGIT = 2
     CAPITAL = 3
-    CASELESS = 4
+    CASELESS = 4  # a letter of a script that has no capitals
     STARTER = 5  # a capital on a word that is no name, such as "The"
     SPEAKING = 6  # "said", or the と that follows a Japanese quotation
-    CLOSER = 7  # a closing quote or bracket that stands alone
+    CLOSER = 7  # a closing quote or bracket that stands alone, or a smiley
+    SYMBOL = 8  # such as a mention or an emoji
+    DASH = 9  # one that stands alone
 
 
 # Y: a sentence ends. c: only in text written without capitals. s: unless a speaker is named next.
 _TABLE = """
-                  MARK  LOWER  DIGIT  CAPITAL  CASELESS  STARTER  SPEAKING  CLOSER
-    NONE          -     -      -      -        -         -        -         -
-    STOP          -     Y      Y      Y        Y         Y        Y         -
-    EXCLAIMED     -     c      Y      Y        Y         Y        c         -
-    QUOTED        -     c      Y      s        Y         s        -         -
-    ABBREVIATED   -     -      -      -        -         Y        -         -
-    NUMBERED      -     c      -      Y        Y         Y        c         -
-    TRAILING_OFF  -     -      -      Y        -         Y        -         -
-    CERTAIN       Y     Y      Y      Y        Y         Y        Y         -
+                  MARK  LOWER  DIGIT  CAPITAL  CASELESS  STARTER  SPEAKING  CLOSER  SYMBOL  DASH
+    NONE          -     -      -      -        -         -        -         -       -       -
+    STOP          -     Y      Y      Y        Y         Y        Y         -       Y       Y
+    EXCLAIMED     -     c      Y      Y        Y         Y        c         -       Y       Y
+    QUOTED        -     c      Y      s        Y         s        -         -       Y       Y
+    ABBREVIATED   -     -      -      -        -         Y        -         -       -       -
+    NUMBERED      -     c      -      Y        Y         Y        c         -       Y       Y
+    TRAILING_OFF  -     -      -      Y        -         Y        -         -       -       -
+    CERTAIN       Y     Y      Y      Y        Y         Y        Y         -       Y       Y
+    SHORT         -     c      Y      Y        Y         Y        c         -       Y       Y
 """
 _DECISIONS = np.array([row.split()[1:] for row in _TABLE.strip().splitlines()[1:]])
 _CERTAIN_STOPS = UNSPACED_STOPS + "।॥؟۔።։"
@@ -79,6 +83,9 @@ def sentence_ends(chunks: Chunks) -> Ints:
     places[closed] += 1
     endings[closed] = Ending.QUOTED
     after[closed] = openings(chunks, places[closed] + 1)
+
+    dashed = (after == Opening.DASH).nonzero()[0]  # as in «Иди!» — сказал он
+    after[dashed] = openings(chunks, places[dashed] + 2)
 
     decisions = _DECISIONS[endings, after]
     ends = (decisions == "Y") | (places == limits)
@@ -139,7 +146,9 @@ def _ending(chunk: str) -> Ending:
             return Ending.QUOTED
         if abbreviations.keeps_its_stop(word):
             return Ending.ABBREVIATED
-        return Ending.NUMBERED if word.lower() in abbreviations.NUMBERED else Ending.STOP
+        if word.lower() in abbreviations.NUMBERED:
+            return Ending.NUMBERED
+        return Ending.SHORT if len(word) <= 3 else Ending.STOP
     if bare.endswith(("!", "?")):
         return Ending.QUOTED if quoted else Ending.EXCLAIMED
     if bare and bare[-1] in _CERTAIN_STOPS:
@@ -148,8 +157,10 @@ def _ending(chunk: str) -> Ending:
 
 
 def _opening(chunk: str) -> Opening:
-    if chunk in ("»", "”", "’", ")", "]", "''"):
+    if chunk in ("»", "”", "’", ")", "]", "''", ":)", ":-)", ":(", ":-(", ";)", ";-)"):
         return Opening.CLOSER
+    if chunk in ("—", "–", "-", "--"):
+        return Opening.DASH
     word = chunk.lstrip("\"'`“‘„«»([{_*¿¡$£€-—–").rstrip(",.;:")
     first = word[:1]
     if first.isupper():
@@ -160,4 +171,6 @@ def _opening(chunk: str) -> Opening:
         return Opening.LOWER
     if first.isdigit():
         return Opening.DIGIT
-    return Opening.MARK if chunk[0] in ",.;:!?)]" else Opening.CASELESS
+    if first.isalpha():
+        return Opening.CASELESS
+    return Opening.MARK if chunk[0] in ",.;:!?)]" else Opening.SYMBOL

@@ -68,7 +68,7 @@ def stand_ins(spelling: str) -> list[str]:
 
 def caseless(spelling: str) -> str:
     """What two tokens share when they differ only in case, glue or the style of a quote."""
-    return _straightened(spelling.replace(GLUE, "")).casefold()
+    return _straightened(spelling.replace(GLUE, "")).casefold().replace("i\u0307", "i")  # from İ
 
 
 def _straightened(text: str) -> str:

@@ -48,12 +48,16 @@ class Tokenizer:
         return list(map(bytes.decode, clean(text, self.verbatim).split()))
 
     def spell(self, text: str, excerpt: bool = False) -> list[str]:
-        """The spellings of a short text. In an `excerpt`, a space at an edge is a character."""
+        """The spellings of a short text. An `excerpt` goes on, so its edges have a meaning."""
         chunks = self.chunks(text)
         if self.keeps_chunks:
             return chunks
         tokens = list(chain.from_iterable(map(self.cutter(), chunks[:-1])))
-        if chunks:
+        if excerpt and chunks and not text[-1].isspace() and not chunks[-1].strip("\"'“‘«(["):
+            tokens += (
+                self.cutter(last=True)(chunks[-1] + "a")[:-1] or chunks[-1:]
+            )  # it opens something
+        elif chunks:
             tokens += self.cutter(last=True)(chunks[-1])
         if excerpt and self.unit == "char":
             before, after = text[:1].isspace(), bool(tokens) and text[-1].isspace()

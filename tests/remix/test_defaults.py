@@ -163,7 +163,7 @@ def test_a_seed_repeats_and_no_global_generator_is_touched():
     [
         ({"length": 5, "max_words": 3}, "cannot go with"),
         ({"length": 10**9}, "from 1 to"),
-        ({"max_copy": 0}, "1 or more"),
+        ({"max_copy": 0}, "from 1 to"),
         ({"seed": -1}, "--seed"),
         ({"temperature": 0}, "above 0"),
         ({"temperature": float("nan")}, "above 0"),

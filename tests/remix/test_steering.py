@@ -215,6 +215,9 @@ def test_rare_requests_are_met_on_a_larger_text():
         ({"contains": "Hariet"}, '"Hariet" is not in the text.*Did you mean "Harriet"'),
         ({"contains": "the tea", "avoid": "tea"}, '--contains "the tea" contradicts --avoid "tea"'),
         ({"start": "Emma met Harriet", "max_words": 2}, "--start .* contradicts --max-words 2"),
+        ({"contains": "met tea"}, '"tea" never follows "met"'),
+        ({"contains": "met Harriet at", "max_copy": 2}, "contradicts --max-copy 2"),
+        ({"max_words": 1}, "single word is never new"),
         ({"min_chars": 9, "max_chars": 8}, "--min-chars 9 contradicts --max-chars 8"),
         ({"min_words": 9, "max_chars": 12}, "--min-words 9 contradicts --max-chars 12"),
         ({"contains": "ball", "end": "met", "max_words": 30}, 'no path with --end "met"\\.'),
@@ -246,3 +249,40 @@ def test_spans_add_up_to_the_remix_and_stand_on_their_lines(unit):
         for text, source, line in remix.spans:
             assert source == "text 1"
             assert re.sub(r"\W", "", text.lower()) in re.sub(r"\W", "", lines[line - 1].lower())
+
+
+@pytest.mark.parametrize("length", [302, 2000])
+def test_long_running_text_avoids_a_common_phrase_exactly(length):
+    chain = markovtext.Chain({"a": {"a": 0.5, "b": 0.5}, "b": {"a": 0.5, "b": 0.5}})
+    remixes = chain.remixes(60_000 // length, seed=0, length=length, avoid="b b")
+    assert {len(remix.split()) for remix in remixes} == {length}
+    assert not any("b b" in remix for remix in remixes)
+    # All such strings are equally likely, and b is 1 / (golden ratio + 2) of them.
+    share = "".join(remixes).count("b") / (length * len(remixes))
+    assert share == pytest.approx(1 / 3.618, abs=0.006)
+
+
+def test_long_running_text_on_a_periodic_chain():
+    model = markovtext.train("a b a c a b a c\na b")
+    assert model.remix(length=1000, avoid="c") == " ".join(["a b"] * 500)
+
+
+def test_a_prompt_may_end_on_an_opening_quote():
+    model = markovtext.train('She said "go" and left.\nHe cried "stop" and left.')
+    assert model.remix(start='He said "', avoid="stop") == 'He said "go" and left.'
+
+
+def test_an_unknown_prompt_may_be_all_that_the_rules_allow():
+    remix = markovtext.train(EMMA).remix(start="Dear Zed", max_words=2, seed=0)
+    assert re.fullmatch(r"Dear Zed\W*", remix)
+
+
+def test_a_title_matches_without_its_stop():
+    model = markovtext.train("we met Mr. Li\nthey met Sam")
+    assert model.remix(contains="mr li") == "they met Mr. Li"
+    assert model.remix(avoid="Mr Li", raw=True).endswith("Sam")
+
+
+def test_a_list_of_names_suggests_characters():
+    with pytest.raises(NoRemixError, match="--unit char"):
+        markovtext.train("Anna\nBob\nCleo").remix()

@@ -26,6 +26,9 @@ def sequences(text, **options):
         "هل أنت هنا؟| نعم أنا هنا۔| شكرا",
         "猫が寝る。|「犬が走る！」と彼は言った。|他说：“你好。”|“再见。”",
         "« Oui ! »| Il part.",
+        "Prices rose 5 pct. in the year.| I love it. :)| Hello there.| how are you?",
+        "«Иди!» — сказал он в г. Москве.| — Нет.",
+        "你去吗?|我不去!|好吧。",
     ],
 )
 def test_sentences(marked):
@@ -38,11 +41,11 @@ PROSE = [
     "We stood under the awning of the fish stall until the gutters ran over.",
     "It was late.",
     "Someone had left a bicycle against the pump, and it shone like a wet seal in the lamplight.",
-] * 3
+] * 6
 
 
 @pytest.mark.parametrize("width", [25, 40, 72, 1000])
-@pytest.mark.parametrize("case", [str, str.lower])
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
 def test_auto_reads_wrapped_prose_as_sentences(width, case):
     assert sequences(textwrap.fill(case(" ".join(PROSE)), width)) == list(map(case, PROSE))
 
@@ -58,6 +61,8 @@ def test_auto_reads_a_paragraph_to_a_line_as_sentences_with_headings_apart():
         ["The tide comes in,", "the gulls go out.", "The boats come in", "and I go out"],
         ["The tide comes in. The gulls", "Go out. The boats come in", "And I go out."],
         ["ok. see you there", "yes", "is the bus late again or did i just miss it", "no idea"],
+        ["Great day :)", "Thanks for the follow", "so tired. need coffee", "@sam see you soon"],
+        ["Hold on. Hold on to what you got", "and wait", "for me. I said", "so, long ago now"],
         PROSE,
     ],
 )

@@ -153,3 +153,8 @@ def test_text_that_looks_like_a_marker_is_only_text():
 def test_how_a_text_was_saved_makes_no_difference(saved):
     corpus = markovtext.train(saved).corpus
     assert corpus.vocabulary.texts(corpus.tokens[1:]) == ["café au", "lait"]
+
+
+def test_accents_are_composed_throughout_a_long_text():
+    text = "한글 café が " * 900
+    assert clean(unicodedata.normalize("NFD", text)) == clean(text)
