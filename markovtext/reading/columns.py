@@ -21,8 +21,9 @@ _SPEAKER_NAMES = (
     {*_PEOPLE, *_NAMES[1:], *(person + name for person in _PEOPLE for name in _NAMES)},
     {"name"},
 )
-# Discord's two CSV exports, and X's.
-_PERSONAL_COLUMNS = ({"authorid", "attachments"}, {"contents", "attachments"}, {"tweetid"})
+_EXPORTER_COLUMNS = {"authorid", "attachments"}  # DiscordChatExporter's
+# With those of Discord's own export, and X's.
+_PERSONAL_COLUMNS = (_EXPORTER_COLUMNS, {"contents", "attachments"}, {"tweetid"})
 
 
 def text_columns(columns: Sequence[str], wanted: str | None) -> list[int]:
@@ -60,16 +61,20 @@ def speaker_columns(columns: Sequence[str]) -> list[int]:
 
 def is_personal(columns: Sequence[str]) -> bool:
     """Whether these are the columns of a chat or post export."""
-    return any(marks <= set(map(_bare, columns)) for marks in _PERSONAL_COLUMNS)
+    return any(marks <= set(map(bare, columns)) for marks in _PERSONAL_COLUMNS)
+
+
+def is_discord_channel(columns: Sequence[str]) -> bool:
+    return set(map(bare, columns)) >= _EXPORTER_COLUMNS
 
 
 def _called(columns: Sequence[str], groups: Sequence[set[str]]) -> list[int]:
     for names in groups:
-        if found := [i for i, column in enumerate(columns) if _bare(column) in names]:
+        if found := [i for i, column in enumerate(columns) if bare(column) in names]:
             return found
     return []
 
 
-def _bare(column: str) -> str:
+def bare(column: str) -> str:
     """'Full Text' and 'full_text' are both 'fulltext'."""
     return re.sub(r"[\W_]", "", folded(column))

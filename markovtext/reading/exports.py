@@ -1,4 +1,4 @@
-"""The JSON exports of Discord, Telegram and X. To add one, describe it with an `Export`."""
+"""The JSON exports of Discord, Slack, Telegram and X. To add one, describe it with an `Export`."""
 
 import html
 import re
@@ -102,6 +102,33 @@ def _telegram_text(message: Json, strip: Stripper) -> str:
     return strip.marked("".join(pieces), marks)
 
 
+_SLACK_TYPED = ("", "thread_broadcast", "file_share", "me_message")
+_SLACK_LINK = re.compile(r"<(?![@!])(?:[^<>|]*+\|)?([^<>]*+)>")
+
+
+def _is_slack(export: Json) -> bool:
+    message = _first(_items(export, "messages"))
+    return _type_of(message) == "message" and "ts" in message and "text" in message
+
+
+def _slack_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
+    for message in _items(export, "messages"):
+        if at(message, "bot_id"):
+            yield message, "message from a bot"
+        else:
+            yield message, None if string_at(message, "subtype") in _SLACK_TYPED else "notice"
+
+
+def _slack_text(message: Json, _: Stripper) -> str:
+    """A link is <address|label>, or <address> if that is what was typed."""
+    return html.unescape(_SLACK_LINK.sub(r"\1", string_at(message, "text")))
+
+
+def _slack_names(message: Json) -> list[str]:
+    names = [string_at(message, "user_profile", key) for key in ("real_name", "display_name")]
+    return [*names, string_at(message, "user")]
+
+
 def _post(entry: Json) -> Json:
     return at(entry, "tweet") or entry  # older archives have no wrapper
 
@@ -111,13 +138,30 @@ def _is_x(export: Json) -> bool:
     return bool(string_at(post, "full_text") and string_at(post, "id_str"))
 
 
+def _is_x_api(export: Json) -> bool:
+    post = _first(_items(export, "data"))
+    by_user = string_at(post, "id_str") and string_at(post, "user", "screen_name")
+    return bool(_x_text(post) and (by_user or list_at(post, "edit_history_tweet_ids")))
+
+
 def _x_entries(export: Json) -> Iterator[tuple[Json, str | None]]:
-    for entry in export if isinstance(export, list) else [export]:
+    for entry in _items(export, "data"):
         yield entry, "repost" if _x_text(entry).startswith("RT @") else None
 
 
 def _x_text(entry: Json) -> str:
-    return html.unescape(string_at(_post(entry), "full_text") or string_at(_post(entry), "text"))
+    post = at(entry, "extended_tweet") or _post(entry)
+    return html.unescape(string_at(post, "full_text") or string_at(post, "text"))
+
+
+def _x_names(post: Json) -> list[str]:
+    names = [string_at(post, "user", key) for key in ("screen_name", "name")]
+    return [*names, string_at(post, "author_id")]
+
+
+def _items(export: Json, key: str) -> list[Json]:
+    """From a list, from the list under `key`, or from one line of JSON Lines."""
+    return export if isinstance(export, list) else list_at(export, key) or [export]
 
 
 def _type_of(message: Json) -> str:
@@ -155,4 +199,14 @@ X_POSTS = Export(
     lambda entry, _: _x_text(entry),
     None,
 )
-EXPORTS = (DISCORD, TELEGRAM, X_POSTS)
+X_API = X_POSTS._replace(text_fields=("text", "full_text"), holds=_is_x_api, speakers=_x_names)
+SLACK = Export(
+    "Slack chat",
+    "message",
+    ("text", "messages.text"),
+    _is_slack,
+    _slack_entries,
+    _slack_text,
+    _slack_names,
+)
+EXPORTS = (DISCORD, SLACK, TELEGRAM, X_API, X_POSTS)

@@ -81,7 +81,9 @@ def decoding_errors(name: str, encoding: str | None) -> Iterator[None]:
             words = printable(" ".join(before.split()))
             place = f" (byte 0x{error.object[error.start]:02x}"
             place += f' after "{words}")' if words else ")"
+        tried = codecs.lookup(codec).name == "cp1252"
+        other = "utf-8 or mac-roman" if tried else "cp1252 for Western text from Windows"
         raise MarkovTextError(
             f"{name} is not valid {codec}{place}. Pass --encoding with the encoding that it was "
-            "saved in, such as cp1252 for Western text from Windows."
+            f"saved in, such as {other}."
         ) from error

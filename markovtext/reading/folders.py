@@ -24,6 +24,8 @@ _MODELS = (".markov", ".arpa", ".toml")
 _X_POSTS = re.compile(r"tweets?(-part\d+)?\.js")
 _X_OTHERS = re.compile(r"(account|manifest|like|follower|(deleted-tweet|direct-message).*)\.js")
 _TELEGRAM_FOLDERS = {"chats", "files", "photos", "contacts", "lists", "profile_pictures"}
+_WHATSAPP_CHAT = re.compile(r"(?i).*whatsapp.*\.(txt|zip)|_chat\.txt")  # in any language
+_WHATSAPP_MEDIA = re.compile(r"[A-Z]{3}-\d{8}-WA\d+")
 _OFFICE_PARTS = {"[Content_Types].xml", "word/document.xml", "mimetype"}
 
 
@@ -91,7 +93,7 @@ def spooled(stream: Binary, name: str) -> Iterator[Binary]:
 
 def chosen(entries: list[Entry], name: str, budget: Budget, passed: PassedOver) -> list[Entry]:
     """The entries to try, sorted. The others are added to `passed`."""
-    exports = dict(_exports([entry.path for entry in entries]))
+    exports = dict(_exports([entry.path for entry in entries], name))
     kept = []
     for entry in sorted(entries, key=lambda entry: entry.path.parts):
         path, parts = entry.path, entry.path.parts
@@ -116,10 +118,12 @@ class _Export(NamedTuple):
     reason: str
 
 
-def _exports(paths: list[PurePosixPath]) -> Iterator[tuple[PurePosixPath, _Export]]:
+def _exports(paths: list[PurePosixPath], name: str) -> Iterator[tuple[PurePosixPath, _Export]]:
     """The folders that an app exported. All but their posts or messages may be private."""
     folders = {folder for path in paths for folder in path.parents}
     with_posts = {path.parent for path in paths if _X_POSTS.fullmatch(path.name)}
+    with_media = {path.parent for path in paths if _WHATSAPP_MEDIA.match(path.name)}
+    whatsapp = _Export(_WHATSAPP_CHAT.fullmatch, "attached to a WhatsApp chat")
     x_archive = _Export(_X_POSTS.fullmatch, "not the posts of an X archive")
     for path in paths:
         folder = path.parent
@@ -129,7 +133,11 @@ def _exports(paths: list[PurePosixPath]) -> Iterator[tuple[PurePosixPath, _Expor
         elif path.name == "Your archive.html":
             yield folder, x_archive
         elif path.name == "_chat.txt":
-            yield folder, _Export(path.name.__eq__, "attached to a WhatsApp chat")
+            yield folder, _Export(path.name.__eq__, whatsapp.reason)
+        elif path.suffix == ".txt" and _WHATSAPP_CHAT.fullmatch(path.name):
+            # Android names the export after the chat. Elsewhere it may lie among other texts.
+            if folder in with_media or (folder.name or Path(name).name).startswith(path.stem):
+                yield folder, whatsapp
         elif path.name == "result.json" and any(folder / f in folders for f in _TELEGRAM_FOLDERS):
             yield folder, _Export(path.name.__eq__, "attached to a Telegram export")
 

@@ -19,7 +19,7 @@ _PROSE = (".txt", ".text", ".md")
 # How the exports open, which no prose does.
 _X_ARCHIVE = r"\s*window\.YTD\."
 _JSON_EXPORT = r'"(?:guild|chats|personal_information|full_text)"\s*:|"messages"\s*:\s*\[\s*\{'
-_TIME_STAMP = r"[\s\u200e\u200f\u202a\u202b\[]*\d"
+_TIME_STAMP = r"(?m)^[ \u200e\u200f\u202a\u202b\[]*+(?=\d).{0,40}?\d(?:[:.]| h )\d\d"
 
 
 def suffix_of(name: str) -> str:
@@ -34,7 +34,7 @@ def contents_of(file: TextFile, options: ReadOptions, pretokenized: bool) -> Con
         from markovtext.reading.json_records import read_x_archive_file
 
         return read_x_archive_file(file, options)
-    if re.match(_TIME_STAMP, file.head):
+    if re.search(_TIME_STAMP, file.head):
         from markovtext.reading.whatsapp import is_whatsapp, read_whatsapp
 
         if is_whatsapp(file):

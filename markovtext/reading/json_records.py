@@ -30,7 +30,7 @@ def read_json(file: TextFile, options: ReadOptions) -> Contents:
     values = chain(opening, rest)
     for export in EXPORTS:
         if opening and export.holds(opening[0][1]):
-            return _read_export(export, [value for _, value in values], file.name, options)
+            return _read_export(export, (value for _, value in values), file.name, options)
     if len(opening) != 1:
         return _read_records("JSON Lines", values, file.name, options)
     records, path = _records_in(opening[0][1], options.column)
@@ -50,18 +50,21 @@ def read_x_archive_file(file: TextFile, options: ReadOptions) -> Contents:
     return _read_export(X_POSTS, values, file.name, options)
 
 
-def _read_export(export: Export, parts: list[Json], name: str, options: ReadOptions) -> Contents:
-    """`parts` has several values when exports were piped in one after another."""
+def _read_export(
+    export: Export, parts: Iterable[Json], name: str, options: ReadOptions
+) -> Contents:
+    """`parts` has several values in JSON Lines, or if exports were piped in one after another."""
     left_out: Counter[str] = Counter()
     strip = Stripper(options.kinds_to_strip(personal=True), left_out)
-    entries = [entry for part in parts for entry in export.entries(part)]
+    entries = (entry for part in parts for entry in export.entries(part))
+    sample = list(islice(entries, SAMPLE_RECORDS))
     other_field = None
     if options.column is not None and folded(options.column) not in export.text_fields:
-        paths, columns = _columns(entry for entry, _ in entries)
+        paths, columns = _columns(entry for entry, _ in sample)
         other_field = paths[text_column(columns, options.column, name)]
 
     def records() -> Iterator[Record]:
-        for number, (entry, reason) in enumerate(entries, 1):
+        for number, (entry, reason) in enumerate(chain(sample, entries), 1):
             if reason is not None:
                 left_out[reason] += 1
                 continue

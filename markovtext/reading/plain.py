@@ -15,6 +15,7 @@ _GUTENBERG = r"(?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
 _WRAPPED_TITLE = r"[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3}"
 _START = rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMALL PRINT).*\n?"
 _END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) {_GUTENBERG}"
+_LICENCE = r"(?i)\*\*\* ?END OF|SMALL PRINT!|FULL LICENSE|Gutenberg(?:-tm|™)|gutenberg\.(?:org|net)"
 
 
 def read_plain(stream: TextIO, head: str = "", verbatim: bool = False) -> Contents:
@@ -71,6 +72,10 @@ def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[R
                 ended = None
             elif mark:
                 licence, ended = True, None
+    # Prose may open a line with the words of an end mark.
+    if ended and not (header or licence or any(re.search(_LICENCE, held.text) for held in ended)):
+        yield from ended
+        ended = None
     if parts := ["header"] * header + ["licence"] * (licence or ended is not None):
         notes.append(f"left out the Project Gutenberg {' and '.join(parts)}")
 

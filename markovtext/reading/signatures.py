@@ -61,7 +61,20 @@ def checked_codec(head: bytes, name: str, encoding: str | None) -> str:
             f"{name} is not text: it holds binary data. Save its words as plain text first, "
             "or pass --encoding if it is in an encoding such as utf-16-le."
         )
+    # An encoding with a character for each byte seldom fails, even on the wrong file.
+    if len(text) == len(head) and _is_utf8_beyond_ascii(head):
+        raise MarkovTextError(
+            f"{name} looks like UTF-8, which {encoding} would garble. Leave out --encoding. If "
+            "other files need it, save those as UTF-8 first."
+        )
     return codec
+
+
+def _is_utf8_beyond_ascii(head: bytes) -> bool:
+    try:  # the head may end in the middle of a character
+        return not codecs.getincrementaldecoder("utf-8")().decode(head).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _other_encoding(name: str, encoding: str) -> MarkovTextError:

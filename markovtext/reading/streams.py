@@ -55,6 +55,11 @@ def open_bytes(path: StrPath) -> Iterator[Binary]:
             raise MarkovTextError("there is no standard input to read here. Name a file instead.")
         yield sys.stdin.buffer
         return
+    if re.match(r"(?i)(https?|ftp)://", os.fspath(path)):
+        raise MarkovTextError(
+            f"{shown_name(path)} is a link, and nothing is fetched. Download the file first, and "
+            "give its path."
+        )
     with read_errors(shown_name(path)):
         try:
             file = Path(path).open("rb")  # noqa: SIM115 (the caller's errors are not read errors)

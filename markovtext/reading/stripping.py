@@ -5,6 +5,7 @@ so that time stays in proportion to the text.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection
 from itertools import pairwise
@@ -18,38 +19,57 @@ _LETTER = r"[^\W\u2e80-\ua4cf]"
 _ACCENT = r"\u0300-\u036f"
 _NOT_IN_URL = r'\s<>"“”«»\u3000-\u303f\uff01-\uff0f'
 _COMMON_DOMAINS = r"(?:com|org|net|edu|gov|io|co\.uk|org\.uk)"
+# "yes.no/maybe" is a sentence that lacks a space, though .no is also Norway's.
+_WORD_OR_WORD = (
+    r"(?:yes|no|and|or|so|it|is|in|to|at|on|up|am|do|my|us|we|he|she|him|his|her)"
+    r"/[a-z]++(?![\w/=#-]|[.?]\w)"
+)
+_AT = r"[@\uff20]"
+_DASH = r"[\u2010-\u2015\u2212\u30fc\uff0d-]"
+_OPEN, _CLOSE = r"[(\uff08]", r"[)\uff09]"
+_WIDE_GAP = rf"(?:[ ]{{1,3}}+{_DASH}[ ]{{0,3}}+|{_DASH}[ ]{{1,3}}+|[ ]{{2,3}}+)"
 
 _URL = rf"""(?ix)
     (?:https?|ftp)://[^{_NOT_IN_URL}]++
-  | (?<![a-z0-9@./-]) (?:
+  | (?<![a-z0-9@\uff20./-]) (?:
         www\.[a-z0-9][^{_NOT_IN_URL}]*+
       | (?:[a-z0-9-]++\.){{1,8}} (?:
-            (?-i:[a-z]{{2,12}})/[^{_NOT_IN_URL}]++
-          | (?-i:{_COMMON_DOMAINS})(?![\w@]|\.\w)/?
+            (?-i:(?!{_WORD_OR_WORD})[a-z]{{2,12}})/[^{_NOT_IN_URL}]++
+          | (?-i:{_COMMON_DOMAINS})(?![a-z0-9_@à-ž]|\.[a-z0-9])/?
         )
     )"""
 _EMAIL = rf"""(?x)
     (?<!{_LETTER}|[.%+{_ACCENT}-]) [.%+-]*+
     (?P<found>
         (?:mailto:|@)? (?:{_LETTER}|[.%+{_ACCENT}-])++ (?:'{_LETTER}++)?
-        @ (?:{_LETTER}|[{_ACCENT}-])++ (?:\.(?:{_LETTER}|[{_ACCENT}-])++)++
+        {_AT} (?:{_LETTER}|[{_ACCENT}-])++ (?:\.(?:{_LETTER}|[{_ACCENT}-])++)++
     )"""
 _MENTION = rf"""(?x)
     <@[!&]?\w{{1,40}}(?:\|[^<>\n]{{0,80}})?> | <!(?:everyone|here|channel)>
   | @\u2068[^\u2069\n]{{0,100}}\u2069  # WhatsApp puts a whole name between these marks
-  | (?<!{_LETTER}|@) @++ [\w{_ACCENT}]++ (?:[.@-][\w{_ACCENT}]++)*+ (?:\#\d{{4}})? (?:['’]s\b)?
+  | (?<!{_LETTER}|{_AT}) {_AT}++
+    [\w{_ACCENT}]++ (?:[.@-][\w{_ACCENT}]++)*+ (?:\#\d{{4}})? (?:['’]s\b)?
   | (?<!@) @++ (?:everyone|here)  # Discord notifies even inside a word"""
+# A number may touch a word, so a short group is judged by its neighbours: the "15" of "9:15" and
+# the "5" of "5pm" belong to something else.
 _PHONE = rf"""(?x)
-    (?<!{_LETTER}|[$€£¥₹#]) (?<!\d[.,:/])
-    \u202a? (?:\(?\+)? (?:\(?\d{{1,5}}\)[ .\u2010-\u2013-]?)? \d++
-    (?: (?:[ ./\u2010-\u2013-] | \ ?\(\d{{1,5}}\)[ -]?) \d++ (?![:,]\d|(?!x\d){_LETTER}) )*+
-    (?:x\d++)?+ (?!{_LETTER}) \u202c?"""
+    (?<![\d$€£¥₹]) (?! (?<=\d[.:/])\d\d?\b | (?<=[A-Za-z])\d\d?\b )
+    (?<!<t:) (?! \#?\d{{17,20}}> )  # Discord's codes for times, emoji and channels
+    [\u202a\#]? (?:{_OPEN}?[+\uff0b])? (?:{_OPEN}?\d{{1,5}}{_CLOSE} (?:{_WIDE_GAP}|{_DASH}|[ .])?)?
+    \d++
+    (?:
+        (?: {_WIDE_GAP} | {_DASH} | [ ./\t\u2009\u3000\uff0e\u30fb]
+          | \ ?{_OPEN}\d{{1,5}}{_CLOSE}[ -]? )
+        (?! \d\d?(?::\d\d|,\d{{3}}\b|(?!x\d)[A-Za-z]) | \d{{3}},\d\d(?![ .-]?\d) ) \d++
+    )*+
+    (?:x\d++)?+ \u202c?"""
 _OTHER_NUMBER = re.compile(
     r"""(?x)
     (?: (?:1[5-9]|20)\d\d (?:[./-]\d\d?){2} | (?:\d\d?[./-]){2} (?:\d\d){1,2} ) (?:\ \d\d?)?  # date
   | (?:1\d|20)\d\d (?:[ /–-](?:1\d|20)\d\d)++  # years
   | \d{1,2}\.\d++ | \d++\.\d{1,2}  # decimal
   | [1-9]\d{0,2} (?:[ .]\d{3})? [ .]000 | [1-9]\d{0,2}0{6,} | [1-9](?:[ .]\d{3}){2}  # amount
+  | [1-9]\d{0,3}00 [ –-] [1-9]\d{0,3}00  # range
   | \d(?:[ -]\d\b){3,}+ (?:[ -]\d\d)*+  # counting"""
 )
 _FEWEST_PHONE_DIGITS = 7
@@ -67,8 +87,13 @@ def _url_span(match: re.Match[str]) -> Span:
 
 
 def _phone_span(match: re.Match[str]) -> Span | None:
-    enough = sum(map(str.isdigit, match[0])) >= _FEWEST_PHONE_DIGITS
-    return match.span() if enough and not _OTHER_NUMBER.fullmatch(match[0]) else None
+    """A wide gap may lie within a phone number, but also between two dates or prices."""
+    if len(match[0]) < _FEWEST_PHONE_DIGITS:
+        return None
+    parts = re.split(_WIDE_GAP, unicodedata.normalize("NFKC", match[0]))
+    unexplained = "".join(part for part in parts if not _OTHER_NUMBER.fullmatch(part))
+    enough = sum(map(str.isdigit, unexplained)) >= _FEWEST_PHONE_DIGITS
+    return match.span() if enough and not _OTHER_NUMBER.fullmatch(" ".join(parts)) else None
 
 
 class _Kind(NamedTuple):
@@ -81,8 +106,8 @@ class _Kind(NamedTuple):
 # In this order, because a link may hold an address, and an address an @ and digits.
 _KINDS = {
     "urls": _Kind("link", r"://|\.\w\w", _URL, _url_span),
-    "emails": _Kind("e-mail address", "@", _EMAIL, lambda match: match.span("found")),
-    "mentions": _Kind("mention", "@|<!", _MENTION, lambda match: match.span()),
+    "emails": _Kind("e-mail address", _AT, _EMAIL, lambda match: match.span("found")),
+    "mentions": _Kind("mention", f"{_AT}|<!", _MENTION, lambda match: match.span()),
     "phones": _Kind("phone number", r"\d\d", _PHONE, _phone_span),
 }
 

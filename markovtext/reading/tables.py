@@ -9,8 +9,15 @@ from typing import NamedTuple
 
 from markovtext.errors import MarkovTextError, plural
 from markovtext.printing import printable
-from markovtext.reading.columns import is_personal, speaker_columns, text_column, text_columns
+from markovtext.reading.columns import (
+    is_discord_channel,
+    is_personal,
+    speaker_columns,
+    text_column,
+    text_columns,
+)
 from markovtext.reading.contents import Contents, known_as
+from markovtext.reading.discord_csv import as_discord_channel
 from markovtext.reading.documents import Record
 from markovtext.reading.files import TextFile, tidy
 from markovtext.reading.options import ReadOptions
@@ -71,7 +78,7 @@ def read_table(file: TextFile, options: ReadOptions) -> Contents:
                 names = [row[speaker].strip() for speaker in speakers]
                 yield Record(row[column], line, known_as(names, options.speaker))
 
-    return Contents(
+    table = Contents(
         "TSV table" if layout.delimiter == "\t" else "CSV table",
         records(),
         "row",
@@ -80,6 +87,7 @@ def read_table(file: TextFile, options: ReadOptions) -> Contents:
         has_speakers=bool(speakers),
         notes=notes,
     )
+    return as_discord_channel(table, options) if is_discord_channel(header) else table
 
 
 def _layout(head: str, column: str | None) -> _Layout:

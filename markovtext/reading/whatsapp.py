@@ -8,6 +8,8 @@ from markovtext.reading.contents import Contents
 from markovtext.reading.documents import Record
 from markovtext.reading.files import TextFile, tidy
 
+MOST_TITLE_LINES = 3
+
 _MARKS = "\u200e\u200f\u202a\u202b\u202c"  # invisible; they set the direction of the text
 _DATE = rf"\d{{1,4}}(?:[{_MARKS}]?[./-] ?\d{{1,4}}){{2}}"
 _TIME = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?"
@@ -21,18 +23,24 @@ _SENDER = re.compile(r"([^\n]{1,100}?):(?: |$)", re.MULTILINE)
 # A notice has no sender, but may quote a group's name, and that may hold a colon.
 _NOT_A_NAME = re.compile(r'^[^"]*"[^"]*$|“[^”]*$| (?:changed|created) (?:the|this|group) ')
 _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)$")
+_GROUP_EVENT = re.compile(r" (?:added|changed|created|joined|removed) | (?:joined|left)$")
 
 _EDITED = re.compile(
     r"\u200e?<(?=[^<>\n]{0,40}?(?:edit|bearbeit|modifi|bewerkt|измен))[^<>\n]{8,60}>\Z", re.I
 )
-_IOS_MEDIA = re.compile(r"\u200e(?:<[^<>\n]{1,300}>|[\w ]{1,20} omitted$)", re.MULTILINE)
+# In every language, iOS opens its own words with a left-to-right mark.
+_OWN_WORDS = r"\u200e[^\W\d][^\u200e\n\d.,!?]{1,40}"  # such as "image omitted"
+_IOS_MEDIA = re.compile(rf"\u200e<[^<>\n]{{1,300}}>|(?<!\S){_OWN_WORDS}$", re.MULTILINE)
+_ANDROID_MEDIA = re.compile(r"\u200e?<[^\W\d](?=[^<>]*[^!-~])[^<>]*>")  # not "<b>" or "<3"
 _MEDIA_LINE = re.compile(
-    r"""(?x)\u200e?(?:
-        <[^\W\d](?=[^<>]*[^!-~])[^<>]*>  # "<Media omitted>" in any language, but not "<b>" or "<3"
-      | [A-Z]{3}-\d{8}-WA\d+\.\w+\ \([^()]+\) | .+\ \(file\ attached\)
-      | (?:image|video|audio|sticker|GIF|document|Contact\ card)\ omitted
-      | .{1,300}\u200e(?:document\ omitted|<[^<>]+\.\w+>)(?<![jJ][pP][gG]>)(?<!mp4>)
-      | [\w ]{1,20}:\ https://maps\.google\.com/\S+
+    rf"""(?x)\u200e?(?:
+        [A-Z]{{3}}-\d{{8}}-WA\d+\.\w+\ \([^()]+\) | .+\ \(file\ attached\)
+      | <?\u200e?(?:image|video|audio|sticker|GIF|document|Contact\ card)\ omitted>?
+      | (?<=\u200e)<[^<>]+> | <[\w ]{{1,20}}:\ \d{{8}}-[^<>]+>
+      # Before the stand-in for a document comes its name or its page count, and not a caption.
+      | .{{1,300}}(?:\.[A-Za-z]\w{{1,4}}|\ •\ \u200e?\d[^\u200e]{{1,30}})\ {_OWN_WORDS}
+      | .{{1,300}}\u200e(?:document\ omitted|<[^<>]+\.\w+>)(?<![jJ][pP][gG]>)(?<!mp4>)
+      | [\w ]{{1,20}}:\ https://maps\.google\.com/\S+
     )"""
 )
 _DELETED = re.compile(
@@ -43,27 +51,36 @@ _DELETED = re.compile(
 )
 _NOTICE = re.compile(
     r"null|Missed (?:group )?(?:voice|video) call|[Ll]ive location shared"
-    r"|(?:Waiting for this message|Messages and calls are end-to-end encrypted|POLL:\n)(?s:.*)"
+    r"|Waiting for this message(?:\. This may take a while)?\.?"
+    r"|Messages and calls are end-to-end encrypted\. (?:No one|Only people) .*"
+    r"|POLL:\n(?s:.*)"
 )
 
 
 def is_whatsapp(file: TextFile) -> bool:
     """A diary or a log also has a time on each line, but no person speaking after it."""
-    lines = file.head.lstrip().split("\n")
-    if not _STAMP.match(lines[0]):
+    above: Counter[str] = Counter()
+    entries = [entry for entry, _, _ in _entries(file.head.split("\n"), above)]
+    if not entries or above.total() > MOST_TITLE_LINES:
         return False
-    if re.search("whatsapp|_chat.txt$", file.name, re.IGNORECASE) or "end-to-end" in lines[0]:
+    if re.search("whatsapp|_chat.txt$", file.name, re.IGNORECASE) or "end-to-end" in entries[0]:
         return True
-    senders = [_SENDER.match(entry) for entry, _, _ in _entries(lines)]
-    people = [sender for sender in senders if sender and not _LOG_LEVEL.search(sender[1])]
-    return 4 * len(people) >= len(senders)
+    senders = [sender[1] if (sender := _SENDER.match(entry)) else "" for entry in entries]
+    people = {sender for sender in senders if sender and not _LOG_LEVEL.search(sender)}
+    others = [entry for entry, sender in zip(entries, senders, strict=True) if sender not in people]
+    # A group may open with many notices, which are about its members.
+    unexplained = sum(
+        not _GROUP_EVENT.search(entry) and not any(name in entry for name in people)
+        for entry in others
+    )
+    return len(entries) - len(others) >= max(1, unexplained)
 
 
 def read_whatsapp(file: TextFile) -> Contents:
     left_out: Counter[str] = Counter()
 
     def records() -> Iterator[Record]:
-        for entry, line, ios in _entries(file.stream):
+        for entry, line, ios in _entries(file.stream, left_out):
             sender = _SENDER.match(entry)
             if sender is None or _NOT_A_NAME.search(sender[1]):
                 left_out["notice"] += 1
@@ -75,7 +92,7 @@ def read_whatsapp(file: TextFile) -> Contents:
     )
 
 
-def _entries(lines: Iterable[str]) -> Iterator[tuple[str, int, bool]]:
+def _entries(lines: Iterable[str], left_out: Counter[str]) -> Iterator[tuple[str, int, bool]]:
     """What follows each time stamp, up to the next; its line; and whether iOS wrote it."""
     entry: list[str] = []
     start, ios = 0, False
@@ -87,6 +104,8 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[str, int, bool]]:
             entry, start, ios = [line[stamp.end() :].rstrip()], number, bool(stamp["ios"])
         elif entry:
             entry.append(line.rstrip())
+        elif line.strip():
+            left_out["title line"] += 1
     if entry:
         yield "\n".join(entry), start, ios
 
@@ -99,14 +118,13 @@ def _typed_text(body: str, ios: bool, left_out: Counter[str]) -> str | None:
     if _DELETED.fullmatch(body):
         left_out["deleted message"] += 1
         return None
-    if _MEDIA_LINE.fullmatch(first_line):
+    if _MEDIA_LINE.fullmatch(first_line) or (not ios and _ANDROID_MEDIA.fullmatch(first_line)):
         left_out["attachment"] += 1
         return caption or None
-    # In every language, iOS opens its own words with a left-to-right mark.
     if _NOTICE.fullmatch(body) or (ios and body[:1] == "\u200e" and body[1:2] != "@"):
         left_out["notice"] += 1
         return None
-    body, attachments = _IOS_MEDIA.subn("", body)
+    body, attachments = _IOS_MEDIA.subn("", body) if ios else (body, 0)
     if attachments:
         left_out["attachment"] += attachments
     return body.replace("\u200e", "")

@@ -65,6 +65,20 @@ def test_windows_1252_is_not_guessed(reading, inputs):
     assert reading(path, encoding="cp1252").texts[0].startswith("The café")
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "koi8-r"])
+def test_utf8_is_not_garbled_by_a_single_byte_encoding(reading, write, encoding):
+    for text in ("Anne’s", "a" + "é" * 20_000):  # the head ends inside a character
+        with pytest.raises(MarkovTextError, match=r"a\.txt looks like UTF-8.*Leave out --encoding"):
+            reading(write("a.txt", text), encoding=encoding)
+    assert reading(write("a.txt", "Anne"), encoding=encoding).texts == ["Anne"]
+
+
+def test_the_encoding_that_failed_is_not_suggested(reading, write):
+    with pytest.raises(MarkovTextError, match="not valid windows-1252") as error:
+        reading(write("a.txt", b"a \x81 b"), encoding="windows-1252")
+    assert "cp1252" not in str(error.value)
+
+
 @pytest.mark.parametrize("name", ["late.txt", "late.csv", "late.jsonl"])
 def test_a_late_bad_byte_is_reported_too(reading, write, name):
     with pytest.raises(MarkovTextError, match=f"{name}.*--encoding"):
@@ -117,6 +131,11 @@ def test_a_missing_file_suggests_its_neighbour(reading, write):
     for name in ("", "a\0b", "x" * 5000):
         with pytest.raises(MarkovTextError):
             reading(name)
+
+
+def test_a_link_is_not_a_path(reading):
+    with pytest.raises(MarkovTextError, match=r"https://example\.org/a\.txt .*Download the file"):
+        reading("https://example.org/a.txt")
 
 
 def test_decomposed_names_match(reading, write):

@@ -87,6 +87,16 @@ def test_the_attachments_of_a_chat_are_not_read(reading, bundle, inputs):
     assert "secret" not in str(found.texts)
 
 
+@pytest.mark.parametrize("chat", ["WhatsApp Chat with Sam", "Chat de WhatsApp con Sam"])
+def test_an_android_export_gives_only_its_chat(reading, write, zipped, chat):
+    files = {f"{chat}.txt": "4/3/26, 9:15 - Sam: hi", "notes.txt": "mine"}
+    assert reading(write("texts.zip", zipped(files))).texts == ["hi", "mine"]
+    assert reading(write(f"{chat} (1).zip", zipped(files))).texts == ["hi"]
+    found = reading(write("a.zip", zipped(files | {"DOC-20260403-WA0001.txt": "secret"})))
+    assert found.texts == ["hi"]
+    assert "attached to a WhatsApp chat" in found.notes[-1]
+
+
 def test_a_speaker_need_only_be_in_one_file(reading, bundle):
     files = {"a.csv": "author,text\nSam,one\n", "b.csv": "author,text\nRobin,two\n", "c.txt": "3"}
     found = reading(bundle(files), speaker="robin")

@@ -75,6 +75,33 @@ def test_x_posts(reading, inputs, write):
     assert found.notes == ["left out 1 repost, 1 link, 1 mention, 1 broken character"]
 
 
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"id_str": "1", "user": {"screen_name": "robin"}},
+        {"edit_history_tweet_ids": ["1"], "author_id": "robin"},
+    ],
+)
+def test_posts_from_the_x_api(reading, write, marks):
+    texts = ["RT @sam: theirs", "bus &amp; train 07700 900123 https://t.co/abc"]
+    posts = [marks | {"text": text} for text in texts]
+    for content in ("\n".join(map(json.dumps, posts)), posts, {"data": posts}):
+        found = reading(write("a.json", content), speaker="robin", column="text")
+        assert found.records == [("bus & train", 2, "robin")]
+
+
+def test_slack(reading, write):
+    usual = {"type": "message", "user": "U1", "ts": "1775207700.0001"}
+    messages = [
+        {"text": "<@U2> has joined the channel", "subtype": "channel_join"},
+        {"text": "beep", "bot_id": "B1"},
+        {"text": "<@U123> tea &amp; <https://example.org|cake> <tel:07700900123|07700900123>"},
+        {"text": "see <https://example.org>", "user_profile": {"real_name": "Sam Lee"}},
+    ]
+    found = reading(write("a.json", [usual | message for message in messages]))
+    assert found.records == [("tea & cake", 3, "U1"), ("see", 4, "Sam Lee")]
+
+
 @pytest.mark.parametrize("part", ["direct_messages", "deleted_tweets"])
 def test_private_parts_of_an_x_archive_are_refused_under_any_name(reading, write, part):
     script = f'window.YTD.{part}.part0 = [{{"tweet": {{"full_text": "secret"}}}}]'

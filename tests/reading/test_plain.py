@@ -68,6 +68,13 @@ def test_small_print_after_a_book_is_not_taken_for_its_header(reading, write):
     assert reading(path).texts == ["The book.\n"]
 
 
+def test_the_words_of_an_end_mark_need_a_header_or_a_licence(reading, write):
+    text = "One.\nEnd of Project Gutenberg's funding is feared.\nTwo.\n"
+    found = reading(write("a.txt", text))
+    assert ("".join(found.texts), found.notes) == (text, [])
+    assert reading(write("a.txt", text + "*** START: FULL LICENSE ***\n")).texts == ["One.\n"]
+
+
 def test_gutenberg_books_in_a_row_across_pieces(reading, write, monkeypatch):
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 100)
     licence = "licence\n" * 40

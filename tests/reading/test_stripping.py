@@ -37,6 +37,16 @@ ALL = ReadOptions(strip="urls,mentions,emails,phones")
         "202-555-0123x12",
         "07700900123",
         "06 39 98 12 34",
+        "202 - 555 - 0123",
+        "(202) - 555- 0123",
+        "07700  900123",
+        "#07700900123",
+        "０９０－１２３４－５６７８",
+        "＋８１（９０）１２３４ー５６７８",
+        "＠robin",
+        "sam＠example.org",
+        "example.no/a1",
+        "example.de/page",
     ],
 )
 def test_stripped_without_a_trace(private):
@@ -55,10 +65,34 @@ def test_stripped_without_a_trace(private):
         "count 1 2 3 4 5 6 7 8 9 10",
         "tea and/or cake, e.g. this one.It is good",
         "#tea :) a <3 b",
+        "1914 - 1918, 500 - 2500, 12.50 - 13.75, 03.04.2026 - 05.04.2026, 9:15 - 10:30 - 11:45",
+        "at 9:15 2026-04-03, ２０２６－０４－０３, covid19 2020 2021",
+        "12.345.678,90 or 100,000 - 200,000",
+        "<:smile:12345678901234567> in <#12345678901234567> at <t:1775207700:R>",
+        "yes.no/maybe, I said so.he/she will",
     ],
 )
 def test_ordinary_text_is_kept(text):
     assert stripped(text, ALL) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("전화 010-1234-5678로 해", "전화 로 해"),
+        ("전화02-123-4567", "전화"),
+        ("example.com에서", "에서"),
+        ("call 07700900123,07700900124", "call,"),
+        ("call 07700 900123,07700 900124", "call,"),
+        ("call 06 39 98 12 34,06 39 98 12 35", "call,"),
+        ("my no is 07700900123pls ring", "my no is pls ring"),
+        ("tel07700 900123", "tel"),
+        ("1:07700900123", "1:"),
+        ("call 07700 900123 5pm or 07700 900124 - 9:15", "call 5pm or - 9:15"),
+    ],
+)
+def test_what_touches_a_number_or_a_link_does_not_hide_it(text, left):
+    assert stripped(text, ALL) == left
 
 
 def test_text_without_spaces_keeps_its_sentence():
@@ -78,7 +112,10 @@ def test_plain_text_is_stripped_on_request(reading, inputs):
     assert found.notes == ["left out 1 link, 1 mention"]
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a-", "1", "1 ", "(1)", "@", "a@", "a'", ".", "@a "])
+@pytest.mark.parametrize(
+    "unit",
+    ["a", "a.", "a-", "1", "1 ", "1 - ", " ", "(1)", "@", "＠", "a@", "a'", ".", "@a ", "a.no/"],
+)
 def test_time_is_not_quadratic(unit):
     text = unit * (50_000 // len(unit)) + "x 12 a.bc @"
     started = time.process_time()

@@ -74,3 +74,13 @@ def test_only_the_tables_of_exports_are_stripped_by_default(reading, write):
     assert reading(write("a.csv", "n,text\n1,hi @sam\n")).texts == ["hi @sam"]
     discord = "AuthorID,Author,Date,Content,Attachments,Reactions\n7,robin,today,hi @sam,,\n"
     assert reading(write("a.csv", discord)).records == [("hi", 2, "robin")]
+
+
+@pytest.mark.parametrize("author", ["Sam Lee", "Sam Lee#1234", "sam.lee"])
+def test_discord_notices_and_whole_names_are_left_out(reading, write, author):
+    rows = [("robin", "@Sam Lee hi @robin Hood"), (author, "Joined the server.")]
+    lines = "".join(f"7,{who},today,{text},,\n" for who, text in rows)
+    path = write("a.csv", "AuthorID,Author,Date,Content,Attachments,Reactions\n" + lines)
+    found = reading(path)
+    assert (found.texts, found.notes[-1]) == (["hi Hood"], "left out 2 mentions, 1 notice")
+    assert reading(path, strip="none").texts == [rows[0][1]]

@@ -54,7 +54,12 @@ def test_dates_in_local_forms(reading, write, stamp):
         "\u200e" + IOS + "Sam: plan.pdf • \u200e3 pages \u200edocument omitted",
         "\u200e" + IOS + "Sam: plan.pdf • \u200e3 pages \u200e<attached: 00000013-plan.pdf>",
         IOS + "Sam: \u200ePOLL:\nLunch?\n\u200eOPTION: Yes (2 votes)",
+        IOS + "Sam: steuer.pdf • \u200e3 Seiten \u200eDokument weggelassen",
+        IOS + "Sam: Steuer 2025 • \u200e3 Seiten \u200eDokument weggelassen",
+        IOS + "Sam: impuestos.xlsx \u200edocumento omitido",
+        IOS + "Sam: <attached: 00000012-PHOTO-2026-04-03.jpg>",
         IOS + "Sam:",
+        ANDROID + "Sam: Waiting for this message",
         ANDROID + "Sam left",
         ANDROID + 'Sam changed the subject from "a" to "Plan: b"',
         ANDROID + "Sam: You deleted this message",
@@ -82,6 +87,11 @@ def test_what_nobody_typed_is_left_out_and_counted(reading, write, entry):
         (IOS + "Sam: our dog \u200e<attached: 00000012-PHOTO-2026-04-03.jpg>", "our dog"),
         (ANDROID + "Sam: IMG-20260403-WA0001.jpg (file attached)\nour dog", "our dog"),
         (IOS + "Sam: ask @\u2068Robin Abel\u2069 or @447700900123 now", "ask or now"),
+        (IOS + "Sam: schau mal \u200eBild weggelassen", "schau mal"),
+        (IOS + "Sam: mira\nesto \u200eimagen omitida", "mira\nesto"),
+        (IOS + "Sam: <insert joke here>", "<insert joke here>"),
+        (ANDROID + "Sam: Waiting for this message is dull", "Waiting for this message is dull"),
+        (ANDROID + "Sam: pasted \u200efrom elsewhere", "pasted from elsewhere"),
         (ANDROID + "Sam: <3", "<3"),
         (ANDROID + "Sam: that part was omitted", "that part was omitted"),
         (ANDROID + "Sam: one\n\n3/4/26 is the day", "one\n\n3/4/26 is the day"),
@@ -102,3 +112,25 @@ def test_a_sender_who_is_not_a_contact(reading, write):
 def test_a_chat_that_opens_with_many_notices(reading, write):
     chat = f"{ANDROID}+44 7700 900123 joined\n" * 500 + f"{ANDROID}Sam: hi\n"
     assert reading(write("WhatsApp Chat with Us.txt", chat)).texts == ["hi"]
+
+
+def test_a_title_does_not_hide_a_chat(reading, write):
+    chat = f"{ANDROID}Robin: call 07700 900123\n{ANDROID}Sam: no\n"
+    found = reading(write("a.txt", f"Chat with Robin\nApril\n\n{chat}"))
+    assert found.records == [("call", 4, "Robin"), ("no", 5, "Sam")]
+    assert found.notes == ["left out 2 title lines, 1 phone number"]
+    assert reading(write("a.txt", "A story that quotes a chat.\n" * 4 + chat)).kinds == [
+        "plain text"
+    ]
+
+
+@pytest.mark.parametrize("notice", ["Kim added Jo", "Sam hat Jo hinzugefügt"])
+def test_notices_do_not_hide_a_chat(reading, write, notice):
+    chat = f"{ANDROID}{notice}\n" * 9 + f"{ANDROID}Sam: hi\n"
+    assert reading(write("a.txt", chat)).texts == ["hi"]
+
+
+def test_a_diary_with_some_colons_is_no_chat(reading, write):
+    days = ["Woke up early and ran.", "Note: buy milk today.", "Rain.", "Read all day."] * 5
+    diary = "".join(f"2026-04-03 09:15 - {day}\n" for day in days)
+    assert reading(write("a.txt", diary)).texts == [diary]
