@@ -1,7 +1,7 @@
 """A Markov chain that can be looked at and reasoned about."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -19,7 +19,7 @@ from markovtext.chains.long_run import LongRun, Steady, bits
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.paths import likeliest_paths, step_probabilities
 from markovtext.chains.states import Name, State, States
-from markovtext.chains.written import written_emissions, written_matrix
+from markovtext.chains.written import written_distribution, written_emissions, written_matrix
 from markovtext.choices import MOST_LENGTH
 from markovtext.errors import MarkovTextError, UsageError, check_whole, plural
 from markovtext.ngrams.scores import Score
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from markovtext.remix.request import RemixOptions
 
 Rows = Mapping[Any, Mapping[Any, Any]]
+Start = State | Mapping[Any, float] | None  # one state, or a probability for each of several
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -98,6 +99,15 @@ class Chain:
     @cached_property
     def long_run(self) -> LongRun:
         return LongRun(self.matrix)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows.all_names)
+
+    def __contains__(self, state: State) -> bool:
+        return self.rows.named(state) is not None
 
     def __getitem__(self, pair: tuple[State, State]) -> float:
         """chain[a, b] is b's share of what follows a, and chain[a, END] the chance of ending."""
@@ -189,16 +199,20 @@ class Chain:
             )
         return [(self.rows.labels(np.array(path, np.int32)), chance) for path, chance in found]
 
-    def starting_at(self, start: State | None) -> Floats:
-        """(states,), all in one state, or the initial distribution."""
+    def starting_at(self, start: Start) -> Floats:
+        """(states,), the distribution that `start` stands for. None is the initial one."""
         if start is None:
             return self.matrix.initial
+        if isinstance(start, Mapping):
+            names = self.rows.all_names
+            given = {names[self.rows.find(state)]: share for state, share in start.items()}
+            return written_distribution(given, names, "start")
         return np.eye(1, self.matrix.size, self.rows.find(start)).ravel()
 
     def forecast(
-        self, start: State | None = None, steps: int = 1, *, top: int | None = None
+        self, start: Start = None, steps: int = 1, *, top: int | None = None
     ) -> dict[str, float]:
-        """The distribution after `steps`, from `start` or from the initial distribution."""
+        """The distribution after `steps`, from a state, a distribution or the initial one."""
         check_whole("--steps", steps, 0, MOST_STEPS)
         shares = self.starting_at(start)
         if not self.order:  # nothing is remembered, so every step is like the long run

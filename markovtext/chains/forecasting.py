@@ -22,9 +22,13 @@ def distributions(matrix: Matrix, shares: Floats) -> Iterator[Floats]:
     """After 0, 1, 2, ... steps."""
     moves = matrix.probabilities
     onward = (matrix.dense(moves) if matrix.size <= _TINY else matrix.sparse(moves)).T
+    ending = matrix.ends.nonzero()[0]
+    ends = matrix.ends[ending]
     while True:
         yield shares
-        shares = onward @ shares + (shares @ matrix.ends) * matrix.initial
+        # Not a dot product, which would wait for BLAS's threads at every step.
+        ended = (shares[ending] * ends).sum()
+        shares = onward @ shares + ended * matrix.initial
         shares /= shares.sum()
 
 
@@ -52,7 +56,7 @@ def distribution_after(long_run: LongRun, shares: Floats, steps: int) -> Floats:
 
 def _by_squaring(matrix: Matrix, shares: Floats, steps: int) -> Floats:
     """Each binary digit of `steps` stands for a power of the matrix."""
-    power = matrix.dense(matrix.probabilities) + np.outer(matrix.ends, matrix.initial)
+    power = matrix.restarting()
     while steps:
         if steps & 1:
             shares = shares @ power

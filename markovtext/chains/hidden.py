@@ -10,8 +10,8 @@ import numpy as np
 from markovtext.arrays import Floats, Ints
 from markovtext.chains.limits import MOST_CELLS, MOST_DECODING
 from markovtext.chains.matrix import Matrix
-from markovtext.chains.states import Name, name_of
-from markovtext.errors import MarkovTextError, UsageError, did_you_mean
+from markovtext.chains.states import Name, Splitter, advice_on, name_of
+from markovtext.errors import MarkovTextError, UsageError
 
 Observations = str | Iterable[Name]  # in a str, white space separates them
 
@@ -38,7 +38,8 @@ class Emissions:
         """The column of each observation."""
         columns: dict[Name, int] = {name: column for column, name in enumerate(self.names)}
         if isinstance(observations, str):
-            observations = [observations] if observations in columns else observations.split()
+            whole = observations in columns
+            observations = [observations] if whole else Splitter(self.names)(observations)
         try:
             seen = (
                 observations.tolist() if isinstance(observations, np.ndarray) else [*observations]
@@ -51,7 +52,7 @@ class Emissions:
         for given in distinct:
             if (name := name_of(given)) not in columns:
                 known = ", ".join(self.names[:10]) + ", ..." * (len(self.names) > 10)
-                advice = did_you_mean(name, self.names) or f" It has {known}."
+                advice = advice_on(name, self.names) or f" It has {known}."
                 raise MarkovTextError(f'"{name}" is not an observation of this chain.{advice}')
             columns[given] = columns[name]
         most = min(MOST_CELLS // len(self.table), MOST_DECODING // len(self.table) ** 2)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from markovtext.arrays import Bools, Floats, Ints, offsets_of, stable_order
+from markovtext.chains.limits import MOST_SOLVED
 from markovtext.chains.matrix import Matrix
+from markovtext.chains.stationary import dense_stationary, stationary
 
 if TYPE_CHECKING:
     from markovtext.chains.matrix import Sparse
@@ -35,8 +37,8 @@ class LongRun:
         if self.matrix.counted:  # a text enters each state as often as it leaves it
             counts: Floats = self.matrix.totals / self.matrix.totals.sum()
             return counts
-        from markovtext.chains.stationary import stationary
-
+        if self._complete and self.matrix.size <= MOST_SOLVED:
+            return dense_stationary(self.matrix.restarting())
         shares = np.ones(self._start + 1)
         sizes, members = np.bincount(self._classes), stable_order(self._classes)
         offsets = offsets_of(sizes)
@@ -49,11 +51,11 @@ class LongRun:
 
     @property
     def closed_classes(self) -> int:
-        return 1 if self.matrix.counted else int(self._closed.sum())
+        return 1 if self._one_class else int(self._closed.sum())
 
     @property
     def irreducible(self) -> bool:
-        return self.matrix.counted or bool((self._classes[:-1] == self._classes[0]).all())
+        return self._one_class or bool((self._classes[:-1] == self._classes[0]).all())
 
     @property
     def always_ends(self) -> bool:
@@ -70,8 +72,8 @@ class LongRun:
         the root, and the period is the greatest common divisor of their differences in length.
         """
         matrix = self.matrix
-        if matrix.counted and (matrix.sources == matrix.targets).any():
-            return 1  # a text is one class, and this one has a cycle of one step
+        if self._one_class and (matrix.sources == matrix.targets).any():
+            return 1  # it has a cycle of one step
         from scipy.sparse.csgraph import dijkstra
 
         classes, looped = self._classes, self._looped
@@ -102,6 +104,16 @@ class LongRun:
                 f"the chain has {self.closed_classes:,} closed classes, so where it settles "
                 "depends on where it starts. This is the limit from the initial distribution."
             )
+
+    @property
+    def _complete(self) -> bool:
+        """Whether every state has an edge to every state."""
+        return len(self.matrix.targets) == self.matrix.size**2
+
+    @property
+    def _one_class(self) -> bool:
+        """Whether that is plain without a search, which takes time and SciPy."""
+        return self.matrix.counted or self._complete
 
     @property
     def _start(self) -> int:
@@ -147,8 +159,6 @@ class LongRun:
         if self.closed_classes == 1:
             return self._closed.astype(np.float64)
         from scipy.sparse import coo_array
-
-        from markovtext.chains.stationary import stationary
 
         looped, count = self._looped, len(self._closed)
         caught = self._closed[self._classes]

@@ -91,6 +91,13 @@ class Matrix:
         dense[self.sources, self.targets] = values
         return dense
 
+    def restarting(self) -> Floats:
+        """The probabilities as a full matrix, in which each end leads straight to the start."""
+        moves = self.dense(self.probabilities)
+        if self.has_ends:
+            moves += np.outer(self.ends, self.initial)
+        return moves
+
     def sparse(self, values: Floats, columns: int | None = None) -> "Sparse":
         """A value for each edge, as a SciPy matrix that may share memory with this one."""
         from scipy.sparse import csr_array

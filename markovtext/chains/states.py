@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -30,6 +30,35 @@ def name_of(name: object) -> str:
     if isinstance(name, bool) or not isinstance(name, str | Integral):
         raise UsageError(f"a name must be a str or an int, not {name!r:.60}.")
     return str(name)
+
+
+class Splitter:
+    """Cuts a typed line into names. Where a name has spaces in it, the longest that fits wins."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {tuple(name.split()): name for name in names if len(name.split()) > 1}
+        self._most_words = max(map(len, self._names), default=0)
+
+    def __call__(self, text: str) -> list[str]:
+        words, names, start = text.split(), [], 0
+        if not self._names:
+            return words
+        while start < len(words):
+            run = tuple(words[start : start + self._most_words])
+            while len(run) > 1 and run not in self._names:
+                run = run[:-1]
+            names.append(self._names[run] if len(run) > 1 else words[start])
+            start += len(run)
+        return names
+
+
+def advice_on(typed: str, names: Sequence[str]) -> str:
+    """What to say of a name that is unknown: it may be several run together, or be misspelt."""
+    inside = sorted((name for name in names if name and name in typed), key=len, reverse=True)
+    pieces = re.split(f"({'|'.join(map(re.escape, inside))})", typed) if inside else []
+    if len(pieces) > 3 and not any(map(str.isalnum, "".join(pieces[::2]))):
+        return f' If it is several, put spaces between them: "{" ".join(pieces[1::2])}".'
+    return did_you_mean(typed, names)
 
 
 @dataclass(frozen=True)
@@ -73,9 +102,12 @@ class States:
         """The id of a typed token. END is the boundary."""
         token = self._token_or_unknown(name_of(name))
         if token == UNKNOWN_ID:
-            known = self.written or self.vocabulary.labels()[len(RESERVED) :]
-            what = "a state of this chain" if self.written else "in the text"
-            advice = did_you_mean(str(name), known) or " `markovtext matrix` shows the states."
+            if self.written:
+                what, advice = "a state of this chain", advice_on(str(name), self.written)
+            else:
+                known = self.vocabulary.labels()[len(RESERVED) :]
+                what, advice = "in the text", did_you_mean(str(name), known)
+            advice = advice or " `markovtext matrix` shows the states."
             raise MarkovTextError(f'"{name}" is not {what}.{advice}')
         return token
 
@@ -89,18 +121,23 @@ class States:
             return list(map(ids.__getitem__, names))
         text = str(typed)
         if self.written:
-            return self.tokens([text] if text in self._written_ids else text.split())
+            return self.tokens([text] if text in self._written_ids else self._split(text))
         spellings = self.vocabulary.tokenizer.spell(text, excerpt)
         found: list[int] = self.vocabulary.find(spellings).tolist()
         pairs = zip(found, spellings, strict=True)
         return [id_ if id_ != UNKNOWN_ID else self.token(surface(text)) for id_, text in pairs]
 
+    def named(self, state: State) -> int | None:
+        """The state that is shown so, or that has these tokens. Nothing is read as running text."""
+        if isinstance(state, str) and self.order != 1:
+            state = re.findall("( |[^ ]+)(?: |$)", state)
+        names = state if isinstance(state, list | tuple) else [state]
+        return self.number([self._token_or_unknown(name_of(name)) for name in names])
+
     def find(self, state: State) -> int:
         """The number of a typed state."""
-        if isinstance(state, str):  # as it is shown, before it is read as running text
-            names = [state] if self.order == 1 else re.findall("( |[^ ]+)(?: |$)", state)
-            if (found := self.number([*map(self._token_or_unknown, names)])) is not None:
-                return found
+        if isinstance(state, str) and (found := self.named(state)) is not None:
+            return found
         tokens = self.tokens(state)
         if (found := self.number(tokens)) is not None:
             return found
@@ -138,6 +175,10 @@ class States:
     @cached_property
     def _written_ids(self) -> dict[str, int]:
         return {name: id_ for id_, name in enumerate(self.written or (), len(RESERVED))}
+
+    @cached_property
+    def _split(self) -> Splitter:
+        return Splitter(self.written or ())
 
     def _token_or_unknown(self, name: str) -> int:
         token = self._written_ids.get(name) or self.vocabulary.find_label(name)

@@ -8,7 +8,6 @@ the answer keeps its digits even when parts of a chain are barely connected.
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import diags_array
 
 from markovtext.arrays import Bools, Floats, owners
 from markovtext.chains.limits import MOST_SOLVED, MOST_WORK
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from markovtext.chains.matrix import Sparse
 
 _SMALL = 1_500  # states; up to here the dense solver takes about a tenth of a second
-_PANEL = 48  # states that are taken out between two matrix products
+_PANEL = 96  # states taken out between two matrix products, each of which waits for BLAS's threads
 _SETTLED = 1e-14  # the change in a step, summed over the states, that is only rounding
 _AGREED = 1e-10  # likewise, the difference between two answers
 
@@ -27,17 +26,24 @@ def stationary(moves: "Sparse") -> Floats:
     """Small chains are solved exactly. Large ones are iterated, or reduced if they mix slowly."""
     size, affordable = moves.shape[0], 100 + MOST_WORK // (moves.nnz + 5 * moves.shape[0])
     if size <= _SMALL or (size <= MOST_SOLVED and moves.nnz > size**2 / 10):
-        shares = _solved(moves.toarray())
-    else:
-        found = _iterated(moves, min(500, affordable))
-        found = _reduced(moves) if found is None else found
-        found = _iterated(moves, affordable) if found is None else found
-        if found is None:
-            raise MarkovTextError(
-                f"this chain of {size:,} states mixes too slowly, and is too tangled, for its "
-                f"steady state to be found. Merge states until there are at most {MOST_SOLVED:,}."
-            )
-        shares = found
+        return dense_stationary(moves.toarray())
+    found = _iterated(moves, min(500, affordable))
+    found = _reduced(moves) if found is None else found
+    found = _iterated(moves, affordable) if found is None else found
+    if found is None:
+        raise MarkovTextError(
+            f"this chain of {size:,} states mixes too slowly, and is too tangled, for its "
+            f"steady state to be found. Merge states until there are at most {MOST_SOLVED:,}."
+        )
+    return _finite(found)
+
+
+def dense_stationary(moves: Floats) -> Floats:
+    """Solved exactly. `moves` is used up."""
+    return _finite(_solved(moves))
+
+
+def _finite(shares: Floats) -> Floats:
     if not np.isfinite(shares).all():
         raise MarkovTextError(
             "parts of this chain reach each other too seldom for floating point to tell how the "
@@ -92,6 +98,8 @@ def _iterated(moves: "Sparse", steps: int) -> Floats | None:
 
 def _reduced(moves: "Sparse") -> Floats | None:
     """Take out many states at a time until the rest are few, unless the matrix fills up first."""
+    from scipy.sparse import diags_array
+
     rounds, work = [], 0
     while (size := moves.shape[0]) > _SMALL and moves.nnz < size**2 / 10:
         moves = (moves - diags_array(moves.diagonal())).tocsr()

@@ -56,7 +56,8 @@ def written_matrix(
         ends[sources[ending]] = weights[ending]
         sizes = np.bincount(sources[kept], minlength=len(names))
         targets, weights = targets[kept], weights[kept]
-    return Matrix(offsets_of(sizes), targets, weights, ends, _initial(initial, names)), named
+    starts = written_distribution(initial, names, "initial")
+    return Matrix(offsets_of(sizes), targets, weights, ends, starts), named
 
 
 def written_emissions(emissions: Any, states: Sequence[str]) -> Emissions:
@@ -97,18 +98,17 @@ def _named(names: list[str]) -> States:
     return States(vocabulary, numbers[:, None] + len(RESERVED), numbers, tuple(names))
 
 
-def _initial(initial: Any, names: list[str]) -> Floats:
-    if initial is None:
+def written_distribution(given: Any, names: list[str], place: str) -> Floats:
+    if given is None:
         return np.full(len(names), 1 / len(names))
-    initial = initial.tolist() if isinstance(initial, np.ndarray) else initial
-    if isinstance(initial, list | tuple) and len(initial) == len(names):
-        initial = dict(zip(names, initial, strict=True))
-    if not isinstance(initial, Mapping) or not initial:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    if isinstance(given, list | tuple) and len(given) == len(names):
+        given = dict(zip(names, given, strict=True))
+    if not isinstance(given, Mapping) or not given:
         raise MarkovTextError(
-            "initial must give states their probabilities, which sum to 1. Leave it out to make "
-            "every state an equally likely start."
+            f"{place} must give states their probabilities, which sum to 1. Or leave it out."
         )
-    row: Floats = _table([initial], names, lambda _: "initial")[0]
+    row: Floats = _table([given], names, lambda _: place)[0]
     return row
 
 

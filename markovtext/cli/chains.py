@@ -192,16 +192,18 @@ def decode(
     Example:
       markovtext decode example:clothes t-shirt trousers jacket jacket
     """
+    from markovtext.chains.states import Splitter
     from markovtext.reading.files import open_text
 
     if bool(observations) == (file is not None):
         raise click.UsageError("give the observations either as arguments or with --file.")
     chain = _load((source,), {"encoding": encoding})
+    names = chain.hidden.names if chain.hidden else ()
     if file is not None:
         with open_text(file, encoding) as text:
-            observations = tuple(text.read().split())
-    elif len(observations) == 1 and chain.hidden and observations[0] not in chain.hidden.names:
-        observations = tuple(observations[0].split())
+            observations = tuple(Splitter(names)(text.read()))
+    elif len(observations) == 1 and observations[0] not in names:
+        observations = tuple(Splitter(names)(observations[0]))
     found = chain.decode(observations)
     if output == "json":
         click.echo(as_json(found._asdict()))

@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markovtext.arrays import Floats, Ints
-from markovtext.chains.chain import Chain
+from markovtext.chains.chain import Chain, Start
 from markovtext.chains.excerpt import largest
 from markovtext.chains.forecasting import distributions
 from markovtext.chains.limits import MOST_STEPS
-from markovtext.chains.states import State
 from markovtext.display.views import DEFAULT_TOP, MOST_DRAWN, fitting, grid, label, omission
 from markovtext.errors import MarkovTextError, UsageError, check_whole
 from markovtext.writing import replacing
@@ -77,7 +76,7 @@ def plot_matrix(
 def plot_forecast(
     chain: Chain,
     path: str | os.PathLike[str],
-    start: State | None = None,
+    start: Start = None,
     steps: int = 1,
     *,
     top: int | None = None,
@@ -102,8 +101,7 @@ def plot_forecast(
             axes.set_xlim(0, plotted)
         else:
             axes.locator_params("x", integer=True, min_n_ticks=1)
-        origin = None if start is None else chain.rows.names(np.array([chain.rows.find(start)]))[0]
-        title = [f"From {'the initial distribution' if origin is None else label(origin)}"]
+        title = [f"From {_origin(chain, start)}"]
         title += [f"the first {plotted:,} of {steps:,} steps"] * (plotted < steps)
         title += filter(None, [omission(chain, top)])
         axes.set(xlabel="steps", ylabel="probability", title="\n".join(title), ylim=(0, None))
@@ -117,7 +115,7 @@ def plot_format(path: str | os.PathLike[str]) -> str:
         raise UsageError(f"--plot takes a file name that ends in .png or .svg, not {path}.")
     try:
         import matplotlib  # noqa: F401
-    except ImportError:
+    except ModuleNotFoundError:
         raise MarkovTextError(
             '--plot needs matplotlib. Run `pip install ".[plot]"` in the checkout, or '
             "`pip install matplotlib`."
@@ -125,7 +123,15 @@ def plot_format(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def _curves(chain: Chain, start: State | None, steps: int, top: int) -> tuple[Ints, Floats]:
+def _origin(chain: Chain, start: Start) -> str:
+    if start is None:
+        return "the initial distribution"
+    if isinstance(start, Mapping):
+        return "the given distribution"
+    return label(chain.rows.names(np.array([chain.rows.find(start)]))[0])
+
+
+def _curves(chain: Chain, start: Start, steps: int, top: int) -> tuple[Ints, Floats]:
     """The `top` likeliest states over all the steps, and their (steps + 1, top) probabilities."""
     first = chain.starting_at(start)
 

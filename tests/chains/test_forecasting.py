@@ -84,3 +84,18 @@ def test_a_large_chain_that_never_settles_has_a_limit(monkeypatch):
 def test_steps_must_be_whole_and_in_range(steps):
     with pytest.raises(MarkovTextError, match="--steps must be"):
         load("example:ae").forecast(steps=steps)
+
+
+@given(any_chain, st.integers(0, 20), st.integers(0, 20))
+def test_a_forecast_can_start_from_another(chain, m, n):
+    onward = chain.forecast(chain.forecast(steps=m), n)
+    assert onward == approx(chain.forecast(steps=m + n))
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [({"rain": 0.5}, "start sums to 0.5"), ({"rainy": 1}, 'mean "rain"'), ({}, "start must give")],
+)
+def test_a_starting_distribution_is_checked(start, message):
+    with pytest.raises(MarkovTextError, match=message):
+        load("example:weather").forecast(start)

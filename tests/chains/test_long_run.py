@@ -7,7 +7,7 @@ from hypothesis import given
 from pytest import approx
 from scipy import linalg, sparse
 
-from markovtext import Chain, MarkovTextError, load, train
+from markovtext import END, Chain, MarkovTextError, load, train
 from markovtext.chains import stationary
 from tests.chains.samples import (
     any_chain,
@@ -155,3 +155,10 @@ def test_a_chain_that_cannot_be_solved_is_refused_not_guessed(monkeypatch):
         monkeypatch.setattr(stationary, name, value)
     with pytest.raises(MarkovTextError, match="mixes too slowly"):
         walk_on(barely_joined(100, 1e-18))[0].steady_state()
+
+
+def test_a_chain_with_every_transition_and_an_end():
+    rows = {"a": {"a": 0.25, "b": 0.25, END: 0.5}, "b": {"a": 0.5, "b": 0.5}}
+    found = Chain(rows, initial={"a": 1}).steady()
+    assert found.distribution == approx({"a": 2 / 3, "b": 1 / 3})
+    assert (found.irreducible, found.closed_classes, found.period) == (True, 1, 1)

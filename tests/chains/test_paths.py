@@ -133,3 +133,29 @@ def test_remixes():
     assert len(load("example:ae").remix(length=10, seed=1).split()) == 10
     with pytest.raises(MarkovTextError, match="--length"):
         load("example:ae").remix()
+
+
+def test_names_that_are_run_together_need_spaces():
+    for typed in ("AE", "A,E"):
+        with pytest.raises(MarkovTextError, match='put spaces between them: "A E"'):
+            load("example:ae").score(typed)
+    with pytest.raises(MarkovTextError, match='spaces between them: "jacket jacket"'):
+        load("example:clothes").score("jacket,jacket")
+
+
+def test_names_may_have_spaces_in_them():
+    row = {"rain": 0.25, "light rain": 0.5, "light": 0.25}
+    moves, text = dict.fromkeys(row, row), "light light  rain rain"
+    for chain in (Chain(moves), Chain({"x": {"x": 1}}, emissions={"x": row})):
+        assert [step.token for step in chain.score(text).tokens] == ["light", "light rain", "rain"]
+
+
+def test_a_chain_holds_its_states():
+    weather, pairs = load("example:weather"), load("example:humpty-dumpty", order=2).matrix()
+    assert (list(weather), len(weather)) == (["cloudy", "rain", "sunny"], 3)
+    assert [state in weather for state in ("rain", "snow", "rain rain", END)] == [True] + [
+        False
+    ] * 3
+    assert all(state in pairs for state in [*pairs, ("a", "wall")])
+    assert "wall a" not in pairs
+    assert 0 in Chain([[1]])

@@ -137,3 +137,11 @@ for words in (["matrix", {str(large)!r}], ["matrix", "example:weather"],
 sys.exit(bool({{"scipy", "matplotlib"}} & set(sys.modules)))
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_chain_with_every_transition_needs_no_scipy():
+    script = (
+        "import sys, markovtext; markovtext.load('example:weather').steady()\n"
+        "print('scipy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -70,3 +70,17 @@ def test_what_cannot_be_plotted(tmp_path, monkeypatch):
     with pytest.raises(MarkovTextError, match="pip install matplotlib"):
         plot_matrix(chain, tmp_path / "a.svg")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_forecast_from_a_distribution(drawn, tmp_path):
+    plot_forecast(load("example:ae"), tmp_path / "a.svg", {"A": 0.75, "E": 0.25})
+    assert drawn[0].get_title() == "From the given distribution"
+    assert [line.get_ydata()[0] for line in drawn[0].lines] == [0.75, 0.25]
+
+
+def test_a_matplotlib_that_fails_to_load_is_not_called_missing(tmp_path, monkeypatch):
+    (tmp_path / "matplotlib.py").write_text("raise ImportError('failed to map segment')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "matplotlib")
+    with pytest.raises(ImportError, match="failed to map"):
+        plot_matrix(load("example:ae"), tmp_path / "a.svg")
