@@ -30,7 +30,7 @@ class Case:
 
     @cached_property
     def saved(self) -> Path:
-        path = texts.FOLDER / f"everything-{self.path.stem}-{len(self.options)}.markov"
+        path = texts.FOLDER / f"everything-{self.path.stem}-{'-'.join(self.options)}.markov"
         markovtext.load(self.path, **self.options).save(path)
         return path
 

@@ -74,10 +74,13 @@ def count(text: Ints, vocabulary_size: int, order: int) -> Counts:
 
 def weighted_counts(trie: Trie, order: int, text: Ints, weights: Floats) -> Floats:
     """The counts up to `order`, if the n-gram that ends at each position counted for its weight."""
-    size = trie.levels[order + 2]
-    counts: Floats = np.bincount(text[1:] + (ROOT + 1), weights[1:], size)
-    for places, rows, _, _ in trie.matches(text, order):
-        counts += np.bincount(rows, weights[places], size)
+    counts = np.zeros(trie.levels[order + 2])
+    np.add.at(counts, text[1:] + (ROOT + 1), weights[1:])
+    for start in range(0, len(text), 4 * _BLOCK):
+        first = max(start - order, 0)  # a block needs the context of its first tokens
+        for places, rows, _, _ in trie.matches(text[first : start + 4 * _BLOCK], order):
+            own = places.searchsorted(start - first)
+            np.add.at(counts, rows[own:], weights[first + places[own:]])
     return counts
 
 

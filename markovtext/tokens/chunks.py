@@ -14,7 +14,7 @@ import numpy as np
 
 from markovtext.arrays import Bools, Ints, ragged, run_starts
 from markovtext.threads import in_threads
-from markovtext.tokens.cleaning import clean_lines
+from markovtext.tokens.cleaning import ENDLESS, clean_lines, loosened
 from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.table import StringTable, TableBuilder
@@ -85,6 +85,8 @@ def _scanned(table: StringTable, verbatim: bool, batch: list[Piece]) -> _Scan:
     texts, first_lines, passages = zip(*batch, strict=True)
     data, newlines = clean_lines(texts, verbatim)
     spans = Spans.split(data)
+    if not verbatim and spans.lengths.max(initial=0) >= ENDLESS:
+        spans = Spans.split(loosened(data))
     line_starts = spans.line_starts()
     filled = np.diff(line_starts).nonzero()[0]
     return _Scan(

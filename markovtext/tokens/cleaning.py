@@ -21,6 +21,7 @@ _LETTERS = (
 )
 UNSPACED_STOPS = "。！？｡។။"
 CLOSERS = "\"'”’“»«›‹)]}」』）】》〉_*"
+ENDLESS = 10_000  # bytes without a space, which no word or address has
 
 # These are left uncompiled, for `re` to compile on first use: most text needs none of them.
 _LINE_BREAK = "\r\n?|[\x85\u2028\u2029]"
@@ -75,6 +76,15 @@ def clean_lines(texts: Sequence[str], verbatim: bool) -> tuple[bytes, Ints]:
         return data, np.zeros(len(texts), np.int64)
     cleaned = [clean(text, verbatim) for text in texts]
     return b"\n".join(cleaned), np.array([text.count(b"\n") for text in cleaned])
+
+
+def loosened(data: bytes) -> bytes:
+    """An endless run such as a,b,c gets a glued space after each mark, so that chunks repeat."""
+
+    def cut(run: re.Match[bytes]) -> bytes:
+        return re.sub(rb"(?<=[a-z][,;:.!?/|])(?=[a-zA-Z])", GLUE.encode() + b" ", run[0])
+
+    return re.sub(rb"(?<!\S)\S{%d,}" % ENDLESS, cut, data)
 
 
 def controls_escaped(text: str) -> str:

@@ -47,3 +47,14 @@ def test_too_many_ngrams_are_refused_before_they_overflow(monkeypatch):
     monkeypatch.setattr(counting, "MOST_ROWS", 15)
     with pytest.raises(markovtext.MarkovTextError, match="--order 1 or less"):
         markovtext.train("a b c d e", order=3)
+
+
+@given(slow.sequences, st.integers(0, 4))
+def test_weights_of_one_give_the_plain_counts_across_blocks(text, order):
+    corpus = markovtext.train(text, order=0).corpus
+    counts = counting.count(corpus.tokens, len(corpus.vocabulary), order)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counting, "_BLOCK", 1)
+        ones = np.ones(len(corpus.tokens))
+        weighted = counting.weighted_counts(counts.trie, order, corpus.tokens, ones)
+    assert weighted.tolist() == np.diff(counts.cumulative).tolist()

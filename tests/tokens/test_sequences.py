@@ -106,3 +106,9 @@ def test_reading_in_pieces_changes_nothing(tmp_path, monkeypatch, width):
     pieced = markovtext.load(path).corpus
     for name in ("tokens", "line_starts", "line_numbers"):
         assert getattr(pieced, name).tolist() == getattr(whole, name).tolist()
+
+
+@pytest.mark.parametrize("unit", ["word", "char"])
+def test_an_endless_run_without_spaces_joins_up_again(unit):
+    text = "red,flower;red/car," * 1000
+    assert sequences(text, unit=unit) == [text]
