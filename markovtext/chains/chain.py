@@ -119,6 +119,12 @@ class Chain:
         target = self.columns.following(self.rows.runs[source].tolist(), pair[1])
         return 0.0 if target is None else self.matrix.share(source, target)
 
+    def info(self) -> dict[str, Any]:
+        """Its sizes, and what kind of chain it is."""
+        sizes = {"states": self.matrix.size, "transitions": len(self.matrix.targets)}
+        kind = {"hidden": self.hidden is not None, "can_end": self.can_end}
+        return {"order": self.order} | sizes | kind
+
     def excerpt(
         self, counts: bool = False, boundaries: bool = False, top: int | None = None
     ) -> Excerpt:

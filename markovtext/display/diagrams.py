@@ -94,7 +94,7 @@ def _diagram(chain: Chain, counts: bool, boundaries: bool, top: int | None) -> _
         for column, name in zip(targets.tolist(), chain.columns.names(targets), strict=True):
             nodes[f"s{column}"] = (label(name), "state")
 
-    drawn = np.isin(shown.targets, np.append(targets, ENDING))
+    drawn = np.isin(shown.targets, np.append(targets, np.int64(ENDING)))
     entries = (part[drawn].tolist() for part in (shown.owners, shown.targets, shown.values))
     arrows = [
         _Arrow(sources[row], "finish" if target == ENDING else f"s{target}", value)

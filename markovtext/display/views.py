@@ -67,7 +67,7 @@ def grid(shown: Excerpt, top: int) -> tuple[list[str], list[list[float]]]:
         columns = columns[totals[columns] > 0]
         columns = np.sort(columns) if len(columns) == np.count_nonzero(totals) else columns
     if shown.boundaries:
-        columns = np.append(columns, BOUNDARY_ID)
+        columns = np.append(columns, np.int32(BOUNDARY_ID))
     place_of = np.full(len(shown.rows.vocabulary), -1)
     place_of[columns] = np.arange(len(columns))
     places = place_of[tokens]

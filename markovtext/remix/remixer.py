@@ -102,7 +102,7 @@ class TextRemixer:
         if shares is None:
             return graph
         corpus = self._corpus
-        sizes = np.diff(corpus.source_starts, append=len(corpus.tokens))
+        sizes = np.diff(corpus.source_starts, append=np.int64(len(corpus.tokens)))
         if len(shares) != len(sizes):
             raise UsageError(
                 f"--weights has {plural(len(shares), 'number')}, but the text came from "

@@ -131,7 +131,7 @@ def new(copies: CopyIndex, vocabulary: Vocabulary, advice: str) -> Rule:
     edge = int(vocabulary.tokenizer.unit == "char")
 
     def holds(drafts: Drafts) -> Bools:
-        folded = vocabulary.folded.take(np.append(BOUNDARY_ID, drafts.tokens))
+        folded = vocabulary.folded.take(np.append(np.int32(BOUNDARY_ID), drafts.tokens))
         run = folded[folded >= 0]
         boundaries = (run == BOUNDARY_ID).nonzero()[0]
         starts, ends = boundaries[:-1] + 1 - edge, boundaries[1:] + edge

@@ -69,7 +69,7 @@ def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
             total += len(scan.found)
     start, number, passage = map(np.concatenate, (starts, numbers, passages))
     fresh = run_starts(number) | run_starts(passage)  # a long line may have come in two pieces
-    line_starts = np.append(start[fresh], total)
+    line_starts = np.append(start[fresh], np.int64(total))
     return Chunks(builder.table(), np.concatenate(ids), line_starts, number[fresh], passage[fresh])
 
 

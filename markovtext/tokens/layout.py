@@ -64,7 +64,7 @@ def _guess(chunks: Chunks, stops: Ints, stop_lines: Ints, passages: int) -> Ints
     near_margin = np.abs(widths - margin[chunks.passages]) <= 0.25 * margin[chunks.passages]
     widest = np.zeros(passages)
     np.maximum.at(widest, chunks.passages, widths)
-    no_room = widths + np.append(first_widths[1:], 0) > widest[chunks.passages]
+    no_room = widths + np.roll(first_widths, -1) > widest[chunks.passages]
 
     # A program wraps a line only when the next word has no room. That is the sure sign.
     by_program = mean(no_room, broken) >= 0.9

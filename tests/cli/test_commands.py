@@ -149,6 +149,7 @@ def test_no_escape_sequence_is_echoed(run, tea, options):
         ("train tea.txt -o tea.txt", 2, "End its name in .markov"),
         ("train tea.txt -o nowhere/m.markov", 1, "no folder"),
         ("train tea.txt -o m.arpa --smoothing none", 2, "ARPA cannot hold"),
+        ("remix tea.txt --speaker a --speaker b", 2, "give one"),
         ("score tea.txt", 2, "--file"),
         ("score - --file -", 2, "standard input"),
         ("next example:weather rain", 1, "a text is needed"),
@@ -158,3 +159,14 @@ def test_errors_have_a_status_and_say_what_to_do(run, tea, command, status, mess
     result = run(*command.split())
     assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr
+
+
+def test_info_describes_a_chain_too(run):
+    (info,) = objects(run("info", "example:weather", "--format", "json"))
+    assert info == {"order": 1, "states": 3, "transitions": 9, "hidden": False, "can_end": False}
+    assert "states       3\n" in run("info", "example:weather").stdout
+
+
+def test_a_score_of_zero_is_explained_once(run, tea):
+    result = run("score", "tea.txt", "tea cold", "cold", "--smoothing", "none")
+    assert result.stderr.count('because of 1 token; the first is "cold"') == 1

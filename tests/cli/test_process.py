@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from subprocess import PIPE
 
 import pytest
@@ -50,12 +51,14 @@ def test_a_closed_pipe_ends_quietly(start):
 
 
 def test_scores_stream_and_ctrl_c_ends_quietly(start):
-    with start("score", "example:small-talk", "--file", "-", "--quiet") as process:
+    # A background job ignores Ctrl-C, and would hand that down.
+    heeded = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start("score", "example:small-talk", "--file", "-", "-q", preexec_fn=heeded) as process:
         process.stdin.write(b"I need tea.\n")
         process.stdin.flush()
         assert process.stdout.readline().endswith(b"\tI need tea.\n")
         process.send_signal(signal.SIGINT)
-        assert (process.stderr.read(), process.wait()) == (b"", 130)
+        assert (process.wait(timeout=60), process.stderr.read()) == (130, b"")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
