@@ -87,8 +87,7 @@ def weighted_counts(trie: Trie, order: int, text: Ints, weights: Floats) -> Floa
 def _unigrams(text: Ints, size: int, order: int) -> _Level:
     contexts = text[:-1]  # the first boundary stands in for the last
     counts = np.zeros(size, np.int32)
-    for start in range(0, len(contexts), 128 * _BLOCK):  # bincount copies what it is given
-        counts += np.bincount(contexts[start : start + 128 * _BLOCK], minlength=size)
+    np.add.at(counts, contexts, np.int32(1))
     tokens, suffixes = np.arange(size, dtype=np.int32), np.full(size, ROOT, np.int32)
     positions = stable_order(contexts if order else contexts[:0])
     return _Level(tokens, suffixes, counts, np.array([size], np.int32), positions)

@@ -28,7 +28,8 @@ def check_rules(brief: Brief, text_rules: Sequence[Rule] = ()) -> None:
             for choices in phrase.choices
         ]
         alone = replace(brief, prompt=replace(brief.prompt, spellings=[]))
-        rules = [*alone.typed_rules, *([] if prompted else text_rules)]  # a prompt may copy
+        may_copy = prompted or len(ids) == 1
+        rules = [*alone.typed_rules, *([] if may_copy else text_rules)]
         _check_part(brief, phrase.name, Drafts.of(np.array([*ids, BOUNDARY_ID], np.int32)), rules)
     least, most = request.words.least, request.chars.most
     if least and most and 2 * least - 1 > most:

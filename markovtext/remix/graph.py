@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, offsets_of, owners, ragged, stable_order
+from markovtext.arrays import Floats, Ints, owners, ragged
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.trie import ROOT, START
-from markovtext.tokens.spelling import BOUNDARY_ID
 
 LEAST_WEIGHT = 1e-100  # what is possible stays possible, however low the temperature
 
@@ -37,7 +36,10 @@ class Graph:
 
     @classmethod
     def weighted(cls, starts: Ints, tokens: Ints, links: Ints, weights: Floats, start: int) -> Self:
-        return cls(starts, tokens, links, _running_total(weights), start, weights)
+        whole = weights.dtype.kind == "i"
+        return cls(
+            starts, tokens, links, _running_total(weights), start, None if whole else weights
+        )
 
     @classmethod
     def of_counts(cls, counts: Counts, order: int) -> Self:
@@ -91,24 +93,6 @@ class Graph:
         powers = (owned[open_] / largest[open_]) ** (1 / temperature)
         owned[open_] = np.maximum(powers, LEAST_WEIGHT)
         return self.reweighted(weights)
-
-    def reversed(self, edges: Ints) -> tuple["Graph", Ints]:
-        """The graph of these edges, run backwards, and the state that each of its edges enters.
-
-        Counts enter a state as often as they leave it, if an end is taken to enter the start.
-        So a sequence is exactly as likely backwards as forwards.
-        """
-        tokens = self.tokens.take(edges)
-        entered = np.where(tokens == BOUNDARY_ID, self.start, self.targets(edges))
-        order = stable_order(entered)
-        left = owners(np.diff(self.starts)).take(edges - self.starts[0])
-        starts = offsets_of(np.bincount(entered, minlength=len(self.starts) - 1))
-        weights = self.weights_of(edges.take(order))
-        exact = None if self.weights is None else weights
-        backwards = Graph(
-            starts, tokens.take(order), left.take(order), _running_total(weights), self.start, exact
-        )
-        return backwards, entered.take(order)
 
     @cached_property
     def edge_by_count(self) -> Ints:

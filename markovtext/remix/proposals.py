@@ -11,6 +11,7 @@ from markovtext.remix.graph import Graph
 from markovtext.remix.guide import Guide
 from markovtext.remix.phrases import Phrase, among
 from markovtext.remix.product import RESTART
+from markovtext.remix.reversal import Reversal
 from markovtext.remix.sampler import choose, runs, walks
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -33,12 +34,11 @@ def forwards(graph: Graph, states: Ints, weights: Floats, longest: int, running:
 
 
 def outwards(
-    graph: Graph, backwards: Graph, entered: Ints, phrases: tuple[Phrase, ...], longest: int
+    graph: Graph, reversal: Reversal, phrases: tuple[Phrase, ...], longest: int
 ) -> Proposal | None:
     """Walks that grow both ways from the rarest of the required tokens. None if it has no edge."""
-    options = [
-        (among(backwards.tokens, ids).nonzero()[0], ids) for p in phrases for ids in p.choices
-    ]
+    backwards, entered = reversal.graph, reversal.entered
+    options = [(reversal.edges_with(ids), ids) for phrase in phrases for ids in phrase.choices]
     edges, ids = min(options, key=lambda option: backwards.weights_of(option[0]).sum())
     weights = backwards.weights_of(edges)
     if not weights.any():

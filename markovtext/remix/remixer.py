@@ -20,6 +20,7 @@ from markovtext.remix.failures import ways_to_more
 from markovtext.remix.graph import Graph
 from markovtext.remix.phrases import among
 from markovtext.remix.request import RemixOptions, Request, request_of
+from markovtext.remix.reversal import Reversal
 from markovtext.remix.rules import Rule
 from markovtext.remix.sampler import Seed, generator
 from markovtext.remix.search import Search
@@ -115,11 +116,11 @@ class TextRemixer:
         by_token = np.append(0, scales.repeat(sizes))
         return graph.reweighted(weighted_counts(self._counts.trie, order, corpus.tokens, by_token))
 
-    def _make_backwards(self, order: int, shares: Shares) -> tuple[Graph, Ints]:
+    def _make_backwards(self, order: int, shares: Shares) -> Reversal:
         trie = self._counts.trie
         used = [*map(trie.opening, range(2, order + 1)), trie.level(order + 1)]
         edges = np.concatenate([np.arange(rows.start, rows.stop) for rows in used])
-        return self._graph(order, shares, 1).reversed(edges)
+        return Reversal.of(self._graph(order, shares, 1), edges)
 
     @cached_property
     def _tracer(self) -> Tracer:

@@ -65,7 +65,7 @@ class Search:
         walk, required = self.walk, self.brief.required
         outwards = None
         if required and walk.backwards:
-            outwards = proposals.outwards(walk.graph, *walk.backwards(), required, walk.longest)
+            outwards = proposals.outwards(walk.graph, walk.backwards(), required, walk.longest)
         return outwards or proposals.forwards(
             walk.graph, walk.states, walk.weights, walk.longest, self._running
         )
@@ -75,7 +75,7 @@ class Search:
 
     def _drawn(self, proposal: Proposal, patience: int, per_remix: int, at_once: int = 64) -> bool:
         """Whether drawing gave all that are wanted. The first batch has at most `at_once` tries."""
-        spare = 0 if self.brief.request.raw and not self.brief.typed_rules else 4
+        spare = 0 if self.brief.request.raw and not self.brief.typed_rules else 3
         size = min(self.sieve.missing + spare, at_once)
         batches = self._batches(proposal, size, patience, per_remix)
         for _ in tracked(batches, "Remixing", "remixes", int, self.sieve.missing):

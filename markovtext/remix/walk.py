@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from markovtext.arrays import Floats, Ints
 from markovtext.remix.graph import Graph
+from markovtext.remix.reversal import Reversal
 
 
 @dataclass(frozen=True)
@@ -15,4 +16,4 @@ class Walk:
     longest: int  # tokens
     usual: int  # tokens in a walk on average, or `longest` if that is not known
     order: int | None  # None for a Chain, which has no text
-    backwards: Callable[[], tuple[Graph, Ints]] | None = None  # if the chain can run backwards
+    backwards: Callable[[], Reversal] | None = None  # if the chain can run backwards

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from markovtext.arrays import Bools, Floats, Ints
+from markovtext.arrays import Bools, Floats, Ints, run_starts
 from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.sentences import Opening, openings, sentence_ends
 
@@ -39,9 +39,12 @@ def sequence_ends(chunks: Chunks, layouts: Ints) -> tuple[Bools, Ints]:
 
 def _guess(chunks: Chunks, stops: Ints, stop_lines: Ints, passages: int) -> Ints:
     """The Layout that each passage seems to have, judged from that passage alone."""
+    firsts = run_starts(chunks.passages).nonzero()[0]
 
-    def total(by_line: Floats) -> Floats:
-        return np.bincount(chunks.passages, by_line, passages)
+    def total(by_line: Floats, combine: np.ufunc = np.add) -> Floats:
+        totals = np.zeros(passages)
+        totals[chunks.passages[firsts]] = combine.reduceat(by_line, firsts, dtype=np.float64)
+        return totals
 
     def mean(by_line: Floats, among: Floats) -> Floats:
         means: Floats = total(by_line * among) / np.maximum(total(among), 1)
@@ -62,8 +65,7 @@ def _guess(chunks: Chunks, stops: Ints, stop_lines: Ints, passages: int) -> Ints
     widths, first_widths = _line_widths(chunks)
     margin = mean(widths, broken * widths)  # by character, so that short lines count for little
     near_margin = np.abs(widths - margin[chunks.passages]) <= 0.25 * margin[chunks.passages]
-    widest = np.zeros(passages)
-    np.maximum.at(widest, chunks.passages, widths)
+    widest = total(widths, np.maximum)
     no_room = widths + np.roll(first_widths, -1) > widest[chunks.passages]
 
     # A program wraps a line only when the next word has no room. That is the sure sign.

@@ -65,7 +65,7 @@ def graphemes(text: str) -> list[str]:
 
 
 def is_word(token: str) -> bool:
-    return token.isalnum() or any(map(str.isalnum, token))
+    return token.isalnum() or (len(token) > 1 and any(map(str.isalnum, token)))
 
 
 def is_unspaced(token: str) -> bool:
@@ -107,12 +107,12 @@ def _glued(pieces: Sequence[str]) -> list[str]:
     for piece in pieces:
         if not is_word(piece):
             marks.append(piece)
-            continue
-        if marks:
-            tokens += _between_words(marks) if tokens else [mark + GLUE for mark in marks]
+        elif marks:
+            tokens += _between_words(*marks) if tokens else [mark + GLUE for mark in marks]
+            tokens.append(piece)
             marks = []
-        touches = bool(tokens) and not tokens[-1].endswith(GLUE)
-        tokens.append(GLUE + piece if touches else piece)
+        else:
+            tokens.append(GLUE + piece if tokens else piece)
     if marks and not tokens:
         tokens.append(marks.pop(0))
     tokens += [GLUE + mark for mark in marks]
@@ -123,7 +123,8 @@ def _glued(pieces: Sequence[str]) -> list[str]:
     ]
 
 
-def _between_words(marks: list[str]) -> list[str]:
+@lru_cache(maxsize=1024)
+def _between_words(*marks: str) -> list[str]:
     """One mark holds on to both sides: the last that opens nothing, as the dash in a--"b."""
     hinge = len(marks) - 1
     while hinge and marks[hinge] in _OPENERS:
