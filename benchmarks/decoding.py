@@ -13,6 +13,7 @@ from benchmarks import texts
 from benchmarks.measure import Row, best, best_of_turns, seconds, skipped, timed
 from markovtext.bayes.lexicon import load_lexicon
 from markovtext.classifier import Classifier
+from markovtext.tokens.corpus import concatenated
 from markovtext.tokens.words import is_word
 
 NI = "I {new:.36|neat:.52|need:.11|knee:1|the:0}"
@@ -164,9 +165,10 @@ def _against_scikit_learn(
         c.vocabulary.table.strings(c.tokens[c.tokens > 0]) for c in corpora
     )
     peer = MultinomialNB(fit_prior=False).fit(counts, range(len(corpora)))
-    theirs = peer.predict_proba(
-        counter.transform(map(corpora[0].vocabulary.tokenizer.spell, lines))
-    )
+    # The same tokens: a mark that no label has with that spacing is taken as its nearest form.
+    shared = concatenated(corpora).vocabulary
+    tokens = (shared.table.strings(shared.find(shared.tokenizer.spell(line))) for line in lines)
+    theirs = peer.predict_proba(counter.transform(tokens))
     difference = float(np.abs(ours - theirs).max())
     return Row(work, f"{difference:.1g}", target="equal", met=difference < 1e-9)
 

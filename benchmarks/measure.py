@@ -74,6 +74,7 @@ class Run(NamedTuple):
 
 def process(command: Sequence[object]) -> Run:
     """Run a whole process, which must succeed."""
+    os.sync()  # or it would pay for what the one before it wrote
     # A child's peak counts its parent's memory at the fork, so a small process stands between.
     watched = [sys.executable, "-S", "-c", _WATCHER, *map(str, command)]
     done = subprocess.run(watched, capture_output=True, text=True, check=True)

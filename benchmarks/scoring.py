@@ -1,6 +1,7 @@
 """Training and scoring beside KenLM, on text that is already tokenized."""
 
 import math
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -64,7 +65,7 @@ def _corpus(name: str, train: Path, test: Path, order: int) -> Iterator[Row]:
     training = [MARKOVTEXT, "train", train, "--tokenizer", "whitespace", "--order", order]
     lmplz = ["lmplz", "-o", order + 1, "-S", "100M" if small else "2G", "-T", texts.FOLDER]
     mine, theirs = list[Run](), []
-    for _ in range(5 if small else 1):
+    for _ in range(5 if small else 2):
         saved.unlink(missing_ok=True)
         mine.append(process([*training, "-o", saved]))
         estimating = process([*lmplz, "--text", train, "--arpa", arpa])
@@ -80,7 +81,10 @@ def _corpus(name: str, train: Path, test: Path, order: int) -> Iterator[Row]:
     model, peer, lines = markovtext.load(saved), kenlm.Model(str(binary)), texts.lines(test)
     expected = np.array([peer.score(line) for line in lines])
     yield _agreement(f"Scores of {label}", model.scores(lines), expected)
-    times = best_of_turns(lambda: model.scores(lines), lambda: [peer.score(line) for line in lines])
+    os.sync()
+    times = best_of_turns(
+        lambda: model.scores(lines), lambda: [peer.score(line) for line in lines], repeats=15
+    )
     yield race(f"`model.scores(lines)` on {label}", times[0], "KenLM in a loop", times[1], 2)
     if small:
         yield from _single_calls(label, model, peer, lines)

@@ -1,15 +1,20 @@
 """Array types, and the few NumPy idioms that every stage uses."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from markovtext.threads import in_threads
 
 # Widths vary with the size of a model, so these name the kind of element, not its width.
 Ints = NDArray[Any]
 Floats = NDArray[Any]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+
+_BLOCK = 1 << 17
 
 
 def gather(values: Ints, indices: Ints) -> Ints:
@@ -54,12 +59,23 @@ def run_starts(values: Ints) -> Bools:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of keys in 0..2**31, several times faster than NumPy's own.
+    """A stable argsort of keys in 0..2**31, several times faster than NumPy's own."""
+    return sorted_with_places(lambda part: keys[part], len(keys)).astype(np.int32)
 
-    Each index rides in the low half of its key, so that a plain sort of values carries it along.
-    """
-    packed = keys.astype(np.int64)
-    packed <<= 32
-    packed |= np.arange(len(keys), dtype=np.int32)
-    packed.sort()
-    return packed.astype(np.int32)
+
+def sorted_with_places(keys_of: Callable[[slice], Ints], count: int) -> Ints:
+    """key << 32 | its index, sorted. So a plain sort of values carries the indices along."""
+    packed = np.empty(count, np.int64)
+
+    def fill(start: int) -> None:
+        part = slice(start, min(start + _BLOCK, count))
+        np.left_shift(keys_of(part), 32, out=packed[part], dtype=np.int64)
+        packed[part] |= np.arange(part.start, part.stop)
+
+    in_threads(fill, range(0, count, _BLOCK))
+    if count > 4 * _BLOCK:  # with the lower half first, a thread can sort each half
+        packed.partition(count // 2)
+        in_threads(np.ndarray.sort, [packed[: count // 2], packed[count // 2 :]])
+    else:
+        packed.sort()
+    return packed

@@ -41,6 +41,10 @@ def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Resul
     return [results[place] for place in range(len(results))]
 
 
+def side_by_side(*tasks: Callable[[], object]) -> None:
+    in_threads(lambda task: task(), tasks)
+
+
 def _taken(waiting: deque[Job]) -> Job | None:
     with suppress(IndexError):
         return waiting.popleft()

@@ -11,7 +11,7 @@ PACKAGE = Path(markovtext.__file__).parent
 
 # Each part may import only those before it.
 ORDER = """
-    errors choices arrays threads printing progress writing
+    errors choices threads arrays printing progress writing
     reading tokens options ngrams remix chains bayes display storage
     gathering summary model loading classifier cli __main__
 """.split()  # noqa: SIM905

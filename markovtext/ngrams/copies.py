@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, offsets_of, owners, ragged
+from markovtext.arrays import Bools, Ints, offsets_of, owners, ragged, sorted_with_places
 from markovtext.ngrams.trie import scrambled
 from markovtext.threads import in_threads
 
@@ -25,19 +25,21 @@ class CopyIndex:
 
     @classmethod
     def of(cls, tokens: Ints, folded: Ints) -> Self:
-        words = tokens[(folded >= 0)[tokens]]
+        kept = folded >= 0
+
+        def words_from(start: int) -> Ints:
+            part = tokens[start : start + _BLOCK]
+            return part.take(kept.take(part).nonzero()[0])
+
+        words = np.concatenate(in_threads(words_from, range(0, len(tokens), _BLOCK)))
         pairs = len(words) - 1
         # About one bucket for each pair, but as few as one for sixteen where they cost much room.
         bits = max(min(pairs.bit_length() - 1, 20), pairs.bit_length() - 4, 1)
-        keys = np.empty(pairs, np.int64)
 
-        def fill(start: int) -> None:
-            run = folded.take(words[start : start + _BLOCK + 1])
-            places = np.arange(start, start + len(run) - 1)
-            keys[start : start + _BLOCK] = _pair_buckets(run, bits) << 32 | places
+        def buckets_of(part: slice) -> Ints:
+            return _pair_buckets(folded.take(words[part.start : part.stop + 1]), bits)
 
-        in_threads(fill, range(0, pairs, _BLOCK))
-        keys.sort()  # each position rides in the low half of its key
+        keys = sorted_with_places(buckets_of, pairs)
         buckets = keys.searchsorted(np.arange((1 << bits) + 1) << 32).astype(np.int32)
         return cls(folded, words, keys.astype(np.int32), buckets)
 

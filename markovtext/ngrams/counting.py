@@ -51,8 +51,7 @@ def count(text: Ints, vocabulary_size: int, order: int) -> Counts:
     for length in tracked(range(2, order + 2), "Counting", "orders"):
         level = levels[-1]
         if length > 2:
-            rows = np.arange(firsts[-2], firsts[-1], dtype=np.int32)
-            rows_at[level.positions] = rows.repeat(level.counts)
+            _mark(rows_at, level, firsts[-2])
         levels[-1] = level._replace(positions=none)
         levels.append(_extended(level, length, text, rows_at, last=length > order))
         firsts.append(firsts[-1] + len(levels[-1].tokens))
@@ -91,6 +90,20 @@ def _unigrams(text: Ints, size: int, order: int) -> _Level:
     tokens, suffixes = np.arange(size, dtype=np.int32), np.full(size, ROOT, np.int32)
     positions = stable_order(contexts if order else contexts[:0])
     return _Level(tokens, suffixes, counts, np.array([size], np.int32), positions)
+
+
+def _mark(rows_at: Ints, level: _Level, first: int) -> None:
+    """Write the row of each n-gram, counted from `first`, at every position where it ends."""
+    offsets = offsets_of(level.counts)
+
+    def mark(start: int) -> None:
+        counts = level.counts[start : start + _BLOCK]
+        rows = np.arange(first + start, first + start + len(counts), dtype=np.int32)
+        rows_at[level.positions[offsets[start] : offsets[start + len(counts)]]] = rows.repeat(
+            counts
+        )
+
+    in_threads(mark, range(0, len(level.counts), _BLOCK))
 
 
 def _extended(level: _Level, length: int, text: Ints, rows_at: Ints, last: bool) -> _Level:
@@ -137,4 +150,4 @@ def _split(positions: Ints, sizes: Ints, text: Ints, rows_at: Ints, last: bool) 
 
 
 def _joined(parts: list[_Level]) -> _Level:
-    return _Level(*map(np.concatenate, zip(*parts, strict=True)))
+    return _Level(*in_threads(np.concatenate, zip(*parts, strict=True)))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,8 @@ from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.vocabulary import Vocabulary
 
 logger = logging.getLogger("markovtext")
+
+_LONGEST = 2_000  # tokens, unless the text or the request calls for more
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,21 @@ class Brief:
             *rules.within(self.request.chars, self.chars),
         ]
 
+    def own_rules(self, longest: int) -> list[Rule]:
+        """All that need no text to compare with, in the order in which they are checked."""
+        vocabulary, prompt = self.vocabulary, self.prompt
+        found = [rules.not_empty(vocabulary)]
+        if not self.request.length:
+            found.append(rules.ends_within(longest + len(prompt.ids)))
+        if self.request.raw:
+            return found + self.typed_rules
+        if prompt.variants and not len(prompt.variants[-1]) and self._leaves_room():
+            found.append(rules.goes_on(int(vocabulary.is_word[prompt.ids].sum()), vocabulary))
+        balanced = rules.balanced(vocabulary)
+        if len(prompt.ids) and not balanced.holds(self.opening)[0]:
+            balanced = replace(balanced, advice="Pair up the marks of --start, or use --raw")
+        return [*found, *self.typed_rules, balanced]
+
     def text_rules(self, copies: Callable[[], CopyIndex], advice: str) -> list[Rule]:
         """Those that compare a remix with the text. `advice` is what gives more new ones."""
         request, vocabulary = self.request, self.vocabulary
@@ -85,6 +102,21 @@ class Brief:
             skipped = int(self.words(self.opening)[0]) if len(self.prompt.ids) else 0
             found.append(rules.copies_at_most(most, copies(), vocabulary, skipped))
         return found
+
+    def longest(self, usual: int) -> int:
+        """How many tokens a walk may add to the prompt, on a chain that rarely passes `usual`."""
+        request = self.request
+        if request.length:
+            return request.length - len(self.prompt.ids)
+        per_word = 20 if self.vocabulary.tokenizer.unit == "char" else 4
+        asked = max(per_word * (request.words.least or 0), 2 * (request.chars.least or 0))
+        return max(_LONGEST, usual) + asked
+
+    def _leaves_room(self) -> bool:
+        """Whether the typed rules plainly allow more words after the prompt."""
+        words, chars = self.request.words.most, self.request.chars.most
+        short = words and words < self.words(self.opening)[0] + 3
+        return not (self.end or short or (chars and chars < self.chars(self.opening)[0] + 20))
 
 
 def brief_of(request: Request, vocabulary: Vocabulary, search: Callable[[], TokenSearch]) -> Brief:

@@ -38,9 +38,7 @@ class Guide:
     chances: Floats  # (lengths, states)
     nodes: Ints  # where walks start
     weights: Floats  # for each of those, given the rules
-    lead: (
-        int  # lengths before the first in `chances`, all so far from the bound that they are alike
-    )
+    lead: int  # lengths before the first in `chances`, so far from the bound as to be all alike
 
     def fan_out(self, nodes: Ints) -> Ints:
         states = nodes % self.product.size
@@ -55,9 +53,8 @@ class Guide:
         last = len(self.chances) - 1
         layers = np.minimum(np.maximum(lengths - self.lead, 0).repeat(sizes) + costs, last)
         weights = product.edges.probabilities[edges] * self.chances[layers, targets]
-        targets = (
-            targets + np.minimum(lengths.repeat(sizes) + costs, self.lead + last) * product.size
-        )
+        reached = np.minimum(lengths.repeat(sizes) + costs, self.lead + last)
+        targets = reached * product.size + targets
         open_ = weights.nonzero()[0]
         owner, weights = owner[open_], weights[open_]
         probabilities = weights / np.bincount(owner, weights)[owner]
@@ -83,16 +80,15 @@ def guide_of(graph: Graph, states: Ints, weights: Floats, brief: Brief) -> Guide
     else:
         costs, least, most, used = tokens > 0, request.length, request.length, len(brief.prompt.ids)
 
+    costs = costs.astype(np.int64)
     fewest, longest = max((least or 0) - int(used), 0), None if most is None else most - int(used)
-    table = _table(product, costs.astype(np.int64), fewest, longest, exactly=running)
+    table = _table(product, costs, fewest, longest, exactly=running)
     if table is None:
         return None
     chances, lead = table
     nodes = np.arange(len(states)) + FINISHED + 1
     weights = weights * chances[0, nodes]
-    return Guide(
-        product, costs.astype(np.int64), chances, nodes[weights > 0], weights[weights > 0], lead
-    )
+    return Guide(product, costs, chances, nodes[weights > 0], weights[weights > 0], lead)
 
 
 def _table(

@@ -55,7 +55,12 @@ def prompt_of(text: str, vocabulary: Vocabulary, search: TokenSearch) -> Prompt:
     for place, token in enumerate(spellings):
         if ids[place] != ABSENT and not is_word(token):
             variants[place] = ids[place : place + 1].copy()  # an opening quote is not a closing one
-        elif ids[place] == ABSENT and len(variants[place]) and token.isalnum():
+        elif (
+            ids[place] == ABSENT
+            and len(variants[place])
+            and is_word(token)
+            and spelling.GLUE not in token
+        ):
             ids[place] = variants[place][0]
     if (ids == ABSENT).any():
         absent = (ids == ABSENT).nonzero()[0]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
@@ -12,7 +11,6 @@ from markovtext.errors import MarkovTextError, UsageError, plural
 from markovtext.ngrams.copies import CopyIndex
 from markovtext.ngrams.counting import Counts, count, weighted_counts
 from markovtext.ngrams.trie import MISSING, ROOT
-from markovtext.remix import rules
 from markovtext.remix.brief import Brief, brief_of
 from markovtext.remix.contradictions import check_rules, check_text
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
@@ -21,7 +19,6 @@ from markovtext.remix.graph import Graph
 from markovtext.remix.phrases import among
 from markovtext.remix.request import RemixOptions, Request, request_of
 from markovtext.remix.reversal import Reversal
-from markovtext.remix.rules import Rule
 from markovtext.remix.sampler import Seed, generator
 from markovtext.remix.search import Search
 from markovtext.remix.sieve import Sieve
@@ -36,7 +33,7 @@ logger = logging.getLogger("markovtext")
 
 Shares = tuple[float, ...] | None
 
-_LONGEST = 2_000  # tokens, unless the text or the request calls for more
+_LONGEST_OF_A_CHAIN = 100_000  # tokens
 
 
 class TextRemixer:
@@ -51,21 +48,21 @@ class TextRemixer:
     def remixes(self, count: int, order: int, seed: Seed, options: RemixOptions) -> list[str]:
         request, rng = request_of(count, options), generator(seed)
         brief = brief_of(request, self._corpus.vocabulary, self._search)
-        corpus = self._corpus
-        advice = ways_to_more(order)
-        if (
-            corpus.vocabulary.tokenizer.unit == "word"
-            and len(corpus.tokens) < 2.5 * corpus.sequences
-        ):
-            advice = "For a list of names, use --unit char"
-        text_rules = brief.text_rules(self._copies, advice)
+        text_rules = brief.text_rules(self._copies, self._way_to_new(order))
         check_rules(brief, text_rules)
         check_text(brief, self._counts.trie, order, self._search)
-        walker = self._cut if is_endless(corpus) and not request.length else self
+        walker = self._cut if is_endless(self._corpus) and not request.length else self
         walk = walker._walk(brief, order)
-        checks = _rules(brief, walk) + text_rules
+        checks = brief.own_rules(walk.longest) + text_rules
         dress = partial(self._tracer.traced, brief.prompt) if request.trace else None
         return Search(walk, brief, Sieve(brief, checks, dress), rng).remixes()
+
+    def _way_to_new(self, order: int) -> str:
+        corpus = self._corpus
+        is_list = len(corpus.tokens) < 2.5 * corpus.sequences  # mostly one token and its boundary
+        if is_list and corpus.vocabulary.tokenizer.unit == "word":
+            return "For a list of names, use --unit char"
+        return ways_to_more(order)
 
     def _walk(self, brief: Brief, order: int) -> Walk:
         request = brief.request
@@ -78,7 +75,7 @@ class TextRemixer:
         reversible = not (len(brief.prompt.ids) or request.length or request.temperature != 1)
         backwards = partial(self._backwards, order, request.weights) if reversible else None
         mean = 0 if is_endless(self._corpus) else len(self._corpus.tokens) // self._corpus.sequences
-        longest = _longest(brief, 20 * mean)
+        longest = brief.longest(20 * mean)
         usual = mean if mean and reversible else longest
         return Walk(graph, states, weights, longest, usual, order, backwards)
 
@@ -159,9 +156,9 @@ def chain_remixes(
             states = np.unique(graph.targets(edges))
             weights = np.ones(len(states))
     graph = graph if request.temperature == 1 else graph.tempered(request.temperature)
-    longest = _longest(brief, 50 * _LONGEST)
+    longest = brief.longest(_LONGEST_OF_A_CHAIN)
     walk = Walk(graph, states, weights, longest, longest, None)
-    return Search(walk, brief, Sieve(brief, _rules(brief, walk), None), rng).remixes()
+    return Search(walk, brief, Sieve(brief, brief.own_rules(walk.longest), None), rng).remixes()
 
 
 def _check_for_chain(request: Request, can_end: bool) -> None:
@@ -171,37 +168,3 @@ def _check_for_chain(request: Request, can_end: bool) -> None:
         raise MarkovTextError(
             "this chain can go on for ever, so a remix needs --length. Try --length 10."
         )
-
-
-def _longest(brief: Brief, usual: int) -> int:
-    request = brief.request
-    if request.length:
-        return request.length - len(brief.prompt.ids)
-    per_word = 20 if brief.vocabulary.tokenizer.unit == "char" else 4
-    asked = max(per_word * (request.words.least or 0), 2 * (request.chars.least or 0))
-    return max(_LONGEST, usual) + asked
-
-
-def _rules(brief: Brief, walk: Walk) -> list[Rule]:
-    """The rules that need no text to compare with."""
-    vocabulary, prompt, request = brief.vocabulary, brief.prompt, brief.request
-    found = [rules.not_empty(vocabulary)]
-    if not request.length:
-        found.append(rules.ends_within(walk.longest + len(prompt.ids)))
-    if request.raw:
-        return found + brief.typed_rules
-    if prompt.variants and not len(prompt.variants[-1]) and _leaves_room(brief):
-        found.append(rules.goes_on(int(vocabulary.is_word[prompt.ids].sum()), vocabulary))
-    balanced = rules.balanced(vocabulary)
-    if len(prompt.ids) and not balanced.holds(brief.opening)[0]:
-        balanced = replace(
-            balanced, advice="Pair up the quotes and brackets of --start, or use --raw"
-        )
-    return [*found, *brief.typed_rules, balanced]
-
-
-def _leaves_room(brief: Brief) -> bool:
-    """Whether the typed rules plainly allow more words after the prompt."""
-    words, chars = brief.request.words.most, brief.request.chars.most
-    short = words and words < brief.words(brief.opening)[0] + 3
-    return not (brief.end or short or (chars and chars < brief.chars(brief.opening)[0] + 20))

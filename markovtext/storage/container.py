@@ -6,6 +6,7 @@ The safetensors package copies what it loads, and opening a model must cost noth
 import json
 import mmap
 import os
+import sys
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from markovtext.arrays import Ints
-from markovtext.threads import in_threads
+from markovtext.threads import side_by_side
 
 _TYPES = {
     "U8": "u1",
@@ -51,16 +52,21 @@ def write_arrays(file: BinaryIO, arrays: Mapping[str, Ints], metadata: Mapping[s
     parts: list[Any] = [len(text).to_bytes(8, "little"), text]
     parts += [np.ascontiguousarray(array).data for _, array in ordered]
 
-    def write() -> int:
-        return sum(map(file.write, parts))
+    checksum = 0
 
-    def checksum() -> int:
-        crc = 0
+    def write() -> None:
         for part in parts:
-            crc = zlib.crc32(part, crc)
-        return crc
+            size = file.write(part)
+            if sys.platform == "linux":  # this starts the disk on it while the rest is written
+                os.posix_fadvise(file.fileno(), file.tell() - size, size, os.POSIX_FADV_DONTNEED)
 
-    file.write(in_threads(lambda job: job(), [write, checksum])[1].to_bytes(4, "little"))
+    def add_up() -> None:
+        nonlocal checksum
+        for part in parts:
+            checksum = zlib.crc32(part, checksum)
+
+    side_by_side(write, add_up)
+    file.write(checksum.to_bytes(4, "little"))
 
 
 class MappedFile:

@@ -20,6 +20,7 @@ from markovtext.storage.container import (
     MappedFile,
     write_arrays,
 )
+from markovtext.threads import side_by_side
 from markovtext.tokens.corpus import Corpus, Origin
 from markovtext.tokens.table import StringTable
 from markovtext.tokens.vocabulary import Vocabulary
@@ -40,6 +41,10 @@ _BACKOFF = ("log10", "backoffs")
 def write_model(file: BinaryIO, statistics: Statistics, options: Options) -> None:
     corpus, trie = statistics.corpus, statistics.counts.trie
     smoothing = Smoothing(options.smoothing, options.k)
+    # The index and the smoothing need nothing from each other.
+    side_by_side(
+        lambda: statistics.backoff(smoothing, trie.order).trie.buckets, lambda: statistics.copies
+    )
     parts = [
         ("table", corpus.vocabulary.table, _TABLE),
         ("vocabulary", corpus.vocabulary, _VOCABULARY),

@@ -20,7 +20,7 @@ from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.table import StringTable, TableBuilder
 
 BATCH_CHARACTERS = 1 << 18  # small enough that a batch's arrays stay in the processor's cache
-_BATCHES_AT_ONCE = 4
+_BATCHES_AT_ONCE = 8
 
 
 class Piece(NamedTuple):
@@ -58,8 +58,8 @@ def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
     nothing = np.zeros(0, np.int32)
     ids, starts, numbers, passages = [nothing], [nothing], [nothing], [nothing]
     total, batches = 0, _batches(pieces)
-    # One batch at first, while nearly every chunk is new.
-    while group := list(islice(batches, min(len(ids), _BATCHES_AT_ONCE))):
+    # Few batches at first, while many chunks are new.
+    while group := list(islice(batches, min(len(ids) // 4 * 2 or 1, _BATCHES_AT_ONCE))):
         # Threads find the chunks that are known. The new ones must be added in order.
         for scan in in_threads(partial(_scanned, builder.table(), verbatim), group):
             ids.append(builder.add(scan.spans, scan.found))

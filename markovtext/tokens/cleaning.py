@@ -44,7 +44,7 @@ def clean(text: str, verbatim: bool = False) -> bytes:
     """
     data = text.encode(errors="surrogatepass")
     # Searching the few unusual characters is far quicker than searching the text.
-    unusual = data.translate(None, _ORDINARY).decode(errors="surrogatepass")
+    unusual = _unusual(data)
     if not unusual:
         return data
     if re.search(_LINE_BREAK, unusual):
@@ -89,9 +89,17 @@ def loosened(data: bytes) -> bytes:
 
 def controls_escaped(text: str) -> str:
     """For text whose tokens must stay distinct: each control character is written out."""
-    if not re.search(_CONTROL, text.encode().translate(None, _ORDINARY).decode()):
+    if not re.search(_CONTROL, _unusual(text.encode())):
         return text
     return re.sub(_CONTROL, lambda control: ascii(control[0])[1:-1], text)
+
+
+def _unusual(data: bytes) -> str:
+    """The characters that are neither printable ASCII nor plain white space."""
+    if len(data) > 20_000:  # NumPy drops the printable ones sooner, and lets other threads run
+        codes = np.frombuffer(data, np.uint8)
+        data = codes.take((codes - np.uint8(32) > 94).nonzero()[0]).tobytes()
+    return data.translate(None, _ORDINARY).decode(errors="surrogatepass")
 
 
 def _respaced(text: str) -> str:

@@ -59,7 +59,7 @@ class TokenSearch:
 
     @cached_property
     def _spaces(self) -> Ints:
-        return (code_points(self._text) == 32).nonzero()[0]
+        return np.flatnonzero(code_points(self._text) == 32)
 
     def _ids(self, places: list[int]) -> Ints:
         return np.asarray(self._spaces.searchsorted(places, "right") - 1, np.int32)

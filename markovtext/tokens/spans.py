@@ -1,11 +1,11 @@
 """Strings as spans of one byte buffer, so that millions can be handled without Python objects."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Bools, Bytes, Ints, gather, offsets_of, owners, ragged
+from markovtext.arrays import Bools, Bytes, Ints, gather, ragged
 from markovtext.threads import in_threads
 
 _HEAD = 16  # bytes that are read in two steps; nearly every word ends within them
@@ -23,15 +23,18 @@ class Spans(NamedTuple):
     lengths: Ints
 
     @classmethod
-    def split(cls, text: bytes) -> Self:
+    def split(cls, text: bytes) -> "Spans":
         """The runs between ASCII white space, in text that has no other control characters."""
         data = np.frombuffer(b"".join([b" ", text, PADDING]), np.uint8)
-        inside = data > 32
-        edges = (inside[1:] != inside[:-1]).nonzero()[0]
-        return cls(data, edges[::2] + 1, edges[1::2] - edges[::2])
+        spaces = (data[: len(text) + 2] <= 32).nonzero()[0]
+        starts = spaces[:-1] + 1
+        lengths = spaces[1:] - starts
+        if lengths.all():
+            return cls(data, starts, lengths)
+        return cls(data, starts, lengths).pick((lengths > 0).nonzero()[0])
 
     @classmethod
-    def of(cls, strings: Iterable[str]) -> Self:
+    def of(cls, strings: Iterable[str]) -> "Spans":
         """One span for each string. None may be empty or hold white space."""
         return cls.split(" ".join(strings).encode())
 
@@ -62,7 +65,7 @@ class Spans(NamedTuple):
 
     def keys(self) -> Ints:
         """Well-mixed 64-bit keys. Strings of up to 8 bytes share a key with no other string."""
-        keys = self._eights(0)
+        keys = self._eights()
         long = (self.lengths > 8).nonzero()[0]
         if len(long):
             spans = self.pick(long)
@@ -77,7 +80,7 @@ class Spans(NamedTuple):
 
     def equals(self, other: "Spans") -> Bools:
         """Whether each string is byte for byte the matching one in `other`."""
-        same: Bools = (self.lengths == other.lengths) & (self._eights(0) == other._eights(0))
+        same: Bools = (self.lengths == other.lengths) & (self._eights() == other._eights())
         same &= self._eights(8) == other._eights(8)
         longer = (same & (self.lengths > _HEAD)).nonzero()[0]
         if len(longer):
@@ -85,18 +88,20 @@ class Spans(NamedTuple):
             same[longer] = np.logical_and.reduceat(mine == other.pick(longer)._tails()[0], firsts)
         return same
 
-    def _eights(self, skipped: int | Ints) -> Ints:
+    def _eights(self, skipped: int = 0) -> Ints:
         """Up to 8 bytes of each string, after the `skipped` ones, as one number."""
-        overlapping = np.ndarray((len(self.data) - 7,), "<u8", self.data, strides=(1,))
-        eights: Ints = overlapping[np.add(self.starts, skipped)]
-        eights &= gather(_LOW_BYTES, np.subtract(self.lengths, skipped))
+        size = len(self.data) - 7 - skipped
+        eights: Ints = np.ndarray((size,), "<u8", self.data, skipped, strides=(1,))[self.starts]
+        eights &= gather(_LOW_BYTES, self.lengths - skipped if skipped else self.lengths)
         return eights
 
     def _tails(self) -> tuple[Ints, Ints, Ints]:
         """All after the head as numbers of 8 bytes, their places, and where each string's begin."""
         counts = (self.lengths - _HEAD + 7) >> 3
-        places = ragged(np.full(len(counts), _HEAD >> 3), counts) << 3
-        return self.pick(owners(counts))._eights(places), places, offsets_of(counts)[:-1]
+        firsts = counts.cumsum() - counts
+        places = (np.arange(counts.sum()) - firsts.repeat(counts) << 3) + _HEAD
+        starts, lengths = self.starts.repeat(counts) + places, self.lengths.repeat(counts) - places
+        return Spans(self.data, starts, lengths)._eights(), places, firsts
 
 
 def _mixed(numbers: Ints) -> Ints:

@@ -105,8 +105,10 @@ class TableBuilder:
             firsts = _first_of_each(keys)
             if found is not None:  # some may have been added since
                 firsts = firsts[self.table().find(unseen.pick(firsts), keys[firsts]) == ABSENT]
+            ids[new[firsts]] = np.arange(self._size, self._size + len(firsts))
             self._append(unseen.pick(firsts), keys[firsts])
-            ids[new] = self.table().find(unseen, keys)
+            again = (ids[new] == ABSENT).nonzero()[0]
+            ids[new[again]] = self.table().find(unseen.pick(again), keys[again])
         return ids
 
     def _append(self, spans: Spans, keys: Ints) -> None:

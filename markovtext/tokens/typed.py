@@ -15,7 +15,7 @@ from markovtext.tokens.vocabulary import Vocabulary
 
 Text = str | Sequence[str]  # running text, or tokens that the user has cut
 
-_BOUNDARY = f" {RESERVED[BOUNDARY_ID]} ".encode()
+_BOUNDARY = RESERVED[BOUNDARY_ID].encode()
 
 
 def spellings_of(vocabulary: Vocabulary, text: Text, excerpt: bool = False) -> list[str]:
@@ -38,7 +38,7 @@ def ids_of_lines(vocabulary: Vocabulary, lines: Sequence[Text]) -> Ints:
     if newlines.any():
         data = b"\n".join(clean(text, tokenizer.verbatim).replace(b"\n", b" ") for text in texts)
     # The boundary has a spelling, so it can be looked up like any chunk.
-    spans = Spans.split(b"".join([_BOUNDARY, data.replace(b"\n", _BOUNDARY), _BOUNDARY]))
+    spans = Spans.split(b" ".join([_BOUNDARY, data.replace(b"\n", b" %s " % _BOUNDARY), _BOUNDARY]))
     if tokenizer.keeps_chunks:
         ids = vocabulary.table.find(spans)
         ids[ids == ABSENT] = UNKNOWN_ID
