@@ -1,6 +1,7 @@
 """Timing, and the rows that benchmarks report."""
 
 import gc
+import os
 import statistics
 import subprocess
 import sys
