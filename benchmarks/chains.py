@@ -26,7 +26,7 @@ from benchmarks.measure import (
     skipped,
 )
 from markovtext import Chain
-from markovtext.arrays import Floats
+from markovtext._support.arrays import Floats
 
 STATES, STEPS, OBSERVATIONS = 1_000, 1_000_000, 100_000
 

@@ -11,8 +11,8 @@ import numpy as np
 import markovtext
 from benchmarks import texts
 from benchmarks.measure import Row, best, best_of_turns, seconds, skipped, timed
-from markovtext.bayes.lexicon import load_lexicon
 from markovtext.classifier import Classifier
+from markovtext.sounds.lexicon import load_lexicon
 from markovtext.tokens.corpus import concatenated
 from markovtext.tokens.words import is_word
 

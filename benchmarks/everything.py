@@ -13,7 +13,7 @@ from typing import Any
 import markovtext
 from benchmarks import texts
 from benchmarks.measure import MARKOVTEXT, process, seconds, timed
-from markovtext.reading.examples import example_path
+from markovtext.sources.examples import example_path
 
 HEADER = ("Work", "Tiny", "Foreign", "Messages", "Characters", "Order 5", "Large")
 PHONES = "AY N IY D AH R AY D"
@@ -66,8 +66,8 @@ def rows() -> Iterator[list[str]]:
 
 def _cases() -> list[Case | None]:
     def turns() -> str:
-        from markovtext.reading.options import ReadOptions
-        from markovtext.reading.sources import read
+        from markovtext.sources.options import ReadOptions
+        from markovtext.sources.reader import read
 
         records = (
             r for document in read("nltk:switchboard", ReadOptions()) for r in document.records

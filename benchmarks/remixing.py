@@ -38,7 +38,8 @@ print(time.perf_counter() - start)
 """
 OUR_TRAINING = """
 import sys, time
-from markovtext import load, train
+from markovtext import load
+from markovtext import train
 train("Load--the code.").remix(raw=True)
 start = time.perf_counter()
 load(sys.argv[1], order=2).remix(seed=0, raw=True)

@@ -9,8 +9,8 @@ from nltk.tokenize.punkt import PunktSentenceTokenizer
 
 from benchmarks import texts
 from benchmarks.measure import Row, best_of_turns, race
-from markovtext.reading.joining import natural
-from markovtext.reading.plain import PIECE_CHARACTERS
+from markovtext.sources.detokenizing import natural
+from markovtext.sources.formats.plain import PIECE_CHARACTERS
 from markovtext.tokens.chunks import Piece, chunked
 from markovtext.tokens.sentences import sentence_ends
 

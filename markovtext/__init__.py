@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from markovtext.errors import MarkovTextError, NoRemixError
 
 if TYPE_CHECKING:
-    from markovtext.bayes.readings import Reading
-    from markovtext.bayes.rule import posterior
     from markovtext.chains.chain import Chain
     from markovtext.classifier import Classifier, classify
+    from markovtext.decoding.bayes import posterior
+    from markovtext.decoding.readings import Reading
     from markovtext.loading import load, train
     from markovtext.model import Model
-    from markovtext.ngrams.scores import Score
+    from markovtext.scoring.results import Score
     from markovtext.tokens.spelling import END, UNKNOWN
 
 __version__ = "0.1.0"
@@ -42,11 +42,11 @@ _HOMES = {
     "Chain": "chains.chain",
     "Classifier": "classifier",
     "Model": "model",
-    "Reading": "bayes.readings",
-    "Score": "ngrams.scores",
+    "Reading": "decoding.readings",
+    "Score": "scoring.results",
     "classify": "classifier",
     "load": "loading",
-    "posterior": "bayes.rule",
+    "posterior": "decoding.bayes",
     "train": "loading",
 }
 

@@ -5,18 +5,18 @@ from typing import Unpack
 
 import numpy as np
 
-from markovtext.arrays import Floats
-from markovtext.bayes.labels import Labels
-from markovtext.bayes.rule import weights
+from markovtext._support.arrays import Floats
+from markovtext._support.threads import in_threads
+from markovtext.decoding.bayes import weights
 from markovtext.errors import MarkovTextError, UsageError, did_you_mean
 from markovtext.loading import train
 from markovtext.model import Model
-from markovtext.ngrams.scorer import batches, pieces
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.options import Options, TrainingOptions
-from markovtext.threads import in_threads
+from markovtext.scoring.labels import Labels
+from markovtext.scoring.scorer import batches, pieces
+from markovtext.tokens.queries import Text
 from markovtext.tokens.tokenizer import Tokenizer
-from markovtext.tokens.typed import Text
 
 MOST_LABELS = 1000
 

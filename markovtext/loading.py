@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from markovtext.errors import MarkovTextError, UsageError
 from markovtext.model import Model
 from markovtext.options import Options, TrainingOptions
-from markovtext.reading.examples import EXAMPLES, example_path
-from markovtext.storage.formats import Kind, kind_of
+from markovtext.sources.examples import EXAMPLES, example_path
+from markovtext.storage.kinds import Kind, kind_of
 from markovtext.storage.model_file import read_model
 from markovtext.tokens.corpus import Corpus, concatenated
 from markovtext.tokens.tokenizer import Tokenizer
@@ -18,7 +18,7 @@ from markovtext.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain
-    from markovtext.gathering import Source, Training
+    from markovtext.training import Source, Training
 
 logger = logging.getLogger("markovtext")
 
@@ -28,7 +28,7 @@ _READING = ("split", "column", "speaker", "strip")
 
 def train(text: "Training", **options: Unpack[TrainingOptions]) -> Model:
     """A model of a str, of an iterable of str (documents), or of an iterable of token lists."""
-    from markovtext.gathering import corpus_in_memory, documents_in
+    from markovtext.training import corpus_in_memory, documents_in
 
     given = _given(options)
     _refuse(given, ("encoding", "column", "speaker"), "is for files; use markovtext.load")
@@ -89,7 +89,7 @@ def load_for_matrix(*sources: "Source", **options: Unpack[TrainingOptions]) -> "
 
 def retrain(*sources: "Source", **options: Unpack[TrainingOptions]) -> Model:
     """A model counted afresh from all the sources. Saved models bring their text and options."""
-    from markovtext.gathering import corpus_of_source
+    from markovtext.training import corpus_of_source
 
     given, kinds = _given(options), _kinds(sources)
     if kinds == ["arpa"]:

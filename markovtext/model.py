@@ -6,28 +6,28 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-from markovtext.arrays import Floats
+from markovtext._support.arrays import Floats
 from markovtext.choices import MOST_ORDER
 from markovtext.errors import MarkovTextError, UsageError, check_whole
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import count
 from markovtext.ngrams.smoothing import Smoothing
-from markovtext.ngrams.statistics import Statistics
 from markovtext.options import Options
-from markovtext.storage.formats import output_kind
+from markovtext.parts import Statistics
+from markovtext.storage.kinds import output_kind
 from markovtext.tokens.corpus import Corpus, concatenated
 from markovtext.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
-    from markovtext.gathering import Source, Training
-    from markovtext.ngrams.scorer import Scorer
-    from markovtext.ngrams.scores import Evaluation, Score
     from markovtext.options import ScoringOptions
     from markovtext.remix.remixer import TextRemixer
     from markovtext.remix.request import RemixOptions
-    from markovtext.remix.sampler import Seed
-    from markovtext.tokens.typed import Text
+    from markovtext.sampling.sampler import Seed
+    from markovtext.scoring.results import Evaluation, Score
+    from markovtext.scoring.scorer import Scorer
+    from markovtext.tokens.queries import Text
+    from markovtext.training import Source, Training
 
 
 class Model:
@@ -44,7 +44,7 @@ class Model:
 
     @classmethod
     def of(cls, corpus: Corpus, options: Options) -> "Model":
-        from markovtext.gathering import check_trainable
+        from markovtext.training import check_trainable
 
         check_trainable(corpus)
         order = options.order_for(len(corpus.tokens) - 1 - corpus.sequences)
@@ -77,7 +77,7 @@ class Model:
 
     def add(self, text: "Training | Model") -> "Model":
         """A new model, equal to one trained on this model's text and then on `text`."""
-        from markovtext.gathering import corpus_in_memory, documents_in
+        from markovtext.training import corpus_in_memory, documents_in
 
         corpus = self.corpus
         if not isinstance(text, Model):
@@ -92,7 +92,7 @@ class Model:
 
         chosen = self._smoothing.changed(smoothing, k)
         if output_kind(path, chosen.name) == "arpa":
-            save_arpa(path, self.scorer(None, smoothing, k).at(self._order), self._vocabulary)
+            save_arpa(path, self.scorer(None, smoothing, k).backoff(self._order), self._vocabulary)
             return
         statistics = self._statistics
         if statistics.counts.trie.order > self._order:
@@ -175,8 +175,8 @@ class Model:
         **how: "Unpack[ScoringOptions]",
     ) -> "Evaluation":
         """`perplexity`, with the numbers of tokens, of unknown ones and of impossible ones."""
-        from markovtext.gathering import corpus_of_source
-        from markovtext.ngrams.evaluating import evaluate_corpus, evaluate_lines
+        from markovtext.scoring.perplexity import evaluate_corpus, evaluate_lines
+        from markovtext.training import corpus_of_source
 
         if isinstance(lines, os.PathLike):
             test = corpus_of_source(lines, self._options, None, among_others=True)
@@ -197,7 +197,7 @@ class Model:
 
         With `explain`, each is a Reading, which has the prior and the likelihood too.
         """
-        from markovtext.bayes.choosing import choose
+        from markovtext.decoding.choosing import choose
 
         readings = choose(self.scorer(**how), pattern, top, fragment, whole)
         return readings if explain else [(r.text, r.probability) for r in readings]
@@ -215,7 +215,7 @@ class Model:
         **how: "Unpack[ScoringOptions]",
     ) -> list[Any]:
         """The words that ARPAbet phones such as "AY N IY" may be, as `choose` gives them."""
-        from markovtext.bayes.hearing import hear
+        from markovtext.decoding.hearing import hear
 
         readings = hear(self.scorer(**how), phones, lexicon, rules, top, fragment, whole)
         return readings if explain else [(r.text, r.probability) for r in readings]
@@ -255,7 +255,7 @@ class Model:
         return self._scorer(self._order, None, None)
 
     def _scorer(self, order: int, smoothing: str | None, k: float | None) -> "Scorer":
-        from markovtext.ngrams.scorer import Scorer
+        from markovtext.scoring.scorer import Scorer
 
         if isinstance(self._numbers, Statistics):
             chosen = self._smoothing.changed(smoothing, k)

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from markovtext import choices
 from markovtext.errors import UsageError, check_choice, check_whole
-from markovtext.reading.options import ReadOptions
+from markovtext.sources.options import ReadOptions
 from markovtext.tokens.tokenizer import Tokenizer
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.statistics import Statistics
 from markovtext.options import Options
+from markovtext.parts import Statistics
 from markovtext.tokens.spelling import RESERVED
 
 

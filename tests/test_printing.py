@@ -4,7 +4,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markovtext.printing import as_json, printable, table
+from markovtext._support.printing import as_json, printable, table
 
 
 def test_control_characters_are_written_out():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markovtext.arrays import Floats
+from markovtext._support.arrays import Floats
 from markovtext.chains import hidden, scoring
 from markovtext.chains.excerpt import Excerpt, largest
 from markovtext.chains.forecasting import distribution_after
@@ -22,9 +22,9 @@ from markovtext.chains.states import Name, State, States
 from markovtext.chains.written import written_distribution, written_emissions, written_matrix
 from markovtext.choices import MOST_LENGTH
 from markovtext.errors import MarkovTextError, UsageError, check_whole, plural
-from markovtext.ngrams.scores import Score
-from markovtext.remix.graph import Graph
-from markovtext.remix.sampler import Seed, generator, runs, walks
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.sampler import Seed, generator, runs, walks
+from markovtext.scoring.results import Score
 from markovtext.tokens.spelling import END
 from markovtext.tokens.vocabulary import Vocabulary
 

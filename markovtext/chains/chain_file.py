@@ -5,7 +5,7 @@ import tomllib
 
 from markovtext.chains.chain import Chain
 from markovtext.errors import MarkovTextError, did_you_mean
-from markovtext.reading.files import open_text
+from markovtext.sources.files import open_text
 
 _TABLES = ("initial", "transitions", "emissions")
 _FORM = "A chain file has a [transitions] table, with rows such as A = { A = 0.6, E = 0.4 }."

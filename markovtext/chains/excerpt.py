@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, offsets_of, owners, ragged
+from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
 from markovtext.chains.long_run import LongRun
 from markovtext.chains.states import States
 from markovtext.errors import MarkovTextError, check_whole

@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from markovtext.arrays import Floats
+from markovtext._support.arrays import Floats
+from markovtext._support.progress import tracked
 from markovtext.chains.limits import MOST_SOLVED, MOST_WORK
 from markovtext.chains.long_run import LongRun
 from markovtext.chains.matrix import Matrix
 from markovtext.errors import MarkovTextError
-from markovtext.progress import tracked
 
 _TINY = 100  # states; so few are not worth importing SciPy for
 _STEP_OVERHEAD = 20_000  # what a step costs beyond its edges, counted in edges

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from markovtext.arrays import Ints, offsets_of, owners, ragged, stable_order
+from markovtext._support.arrays import Ints, offsets_of, owners, ragged, stable_order
 from markovtext.chains.chain import Chain
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.states import States
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.trie import ROOT
-from markovtext.remix.graph import Graph
+from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.vocabulary import Vocabulary
 

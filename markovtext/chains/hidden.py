@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints
 from markovtext.chains.limits import MOST_CELLS, MOST_DECODING
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.states import Name, Splitter, advice_on, name_of

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Bools, Floats, Ints, offsets_of, stable_order
+from markovtext._support.arrays import Bools, Floats, Ints, offsets_of, stable_order
 from markovtext.chains.limits import MOST_SOLVED
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.stationary import dense_stationary, stationary

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, owners
-from markovtext.remix.graph import Graph
+from markovtext._support.arrays import Floats, Ints, owners
+from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markovtext.chains.states import States
-from markovtext.remix.graph import Graph
+from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 

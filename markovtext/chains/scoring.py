@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from markovtext.arrays import Floats
+from markovtext._support.arrays import Floats
 from markovtext.chains.hidden import Emissions, forward, logarithm
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.paths import step_probabilities
 from markovtext.chains.states import States
-from markovtext.ngrams.scores import Score, TokenScore, perplexity_of
-from markovtext.remix.graph import Graph
+from markovtext.sampling.graph import Graph
+from markovtext.scoring.results import Score, TokenScore, perplexity_of
 from markovtext.tokens.spelling import BOUNDARY_ID, END
 
 Text = str | Sequence[str]

@@ -9,7 +9,7 @@ from numbers import Integral
 
 import numpy as np
 
-from markovtext.arrays import Ints
+from markovtext._support.arrays import Ints
 from markovtext.errors import MarkovTextError, UsageError, did_you_mean, plural
 from markovtext.tokens.spelling import (
     BOUNDARY_ID,

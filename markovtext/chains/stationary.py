@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markovtext.arrays import Bools, Floats, owners
+from markovtext._support.arrays import Bools, Floats, owners
 from markovtext.chains.limits import MOST_SOLVED, MOST_WORK
 from markovtext.errors import MarkovTextError
 

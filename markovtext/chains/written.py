@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, offsets_of, owners
+from markovtext._support.arrays import Floats, Ints, offsets_of, owners
 from markovtext.chains.hidden import Emissions
 from markovtext.chains.limits import MOST_CELLS, MOST_HIDDEN
 from markovtext.chains.matrix import Matrix

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from markovtext._support.printing import as_json, number, table, visible
 from markovtext.cli import options
-from markovtext.printing import as_json, number, table, visible
 
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain
@@ -193,7 +193,7 @@ def decode(
       markovtext decode example:clothes t-shirt trousers jacket jacket
     """
     from markovtext.chains.states import Splitter
-    from markovtext.reading.files import open_text
+    from markovtext.sources.files import open_text
 
     if bool(observations) == (file is not None):
         raise click.UsageError("give the observations either as arguments or with --file.")

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from markovtext.cli import options
-from markovtext.display import posteriors
+from markovtext.cli import options, posteriors
 from markovtext.errors import UsageError, plural
 
 if TYPE_CHECKING:
-    from markovtext.bayes.readings import Reading
     from markovtext.classifier import Classifier
+    from markovtext.decoding.readings import Reading
 
 
 _reading_options = options.together(
@@ -56,9 +55,9 @@ def choose(
       markovtext choose example:small-talk "I {need|new} a {ride|tide}"
       markovtext choose example:small-talk "I {new:.36|neat:.52|need:.11|knee:1}" --explain
     """
-    from markovtext.bayes import choosing
-    from markovtext.bayes.patterns import parse
-    from markovtext.bayes.search import check_request
+    from markovtext.decoding import choosing
+    from markovtext.decoding.best_first import check_request
+    from markovtext.decoding.patterns import parse
     from markovtext.loading import load_model
 
     check_request(top, fragment, whole)
@@ -107,10 +106,10 @@ def hear(
       markovtext hear example:small-talk "AY N IY"
       markovtext hear example:small-talk "K IH S DH IH S G AY" --fragment --explain
     """
-    from markovtext.bayes import hearing
-    from markovtext.bayes.phones import parse_phones
-    from markovtext.bayes.search import check_request
+    from markovtext.decoding import hearing
+    from markovtext.decoding.best_first import check_request
     from markovtext.loading import load_model
+    from markovtext.sounds.phones import parse_phones
 
     typed = " ".join(phones)
     check_request(top, fragment, whole)
@@ -164,7 +163,7 @@ def classify(
     """
     from markovtext.classifier import Classifier
     from markovtext.loading import load_model
-    from markovtext.reading.files import line_batches
+    from markovtext.sources.files import line_batches
 
     if not texts and file is None:
         raise UsageError("there is nothing to classify. Give a TEXT, or --file FILE.")

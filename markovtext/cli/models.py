@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from markovtext._support.printing import as_json, printable, table
 from markovtext.cli import options
 from markovtext.errors import MarkovTextError
-from markovtext.printing import as_json, printable, table
 
 logger = logging.getLogger("markovtext")
 
@@ -39,7 +39,7 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
       markovtext train corpus.txt --tokenizer whitespace --order 4 -o corpus.arpa
     """
     from markovtext.loading import retrain
-    from markovtext.storage.formats import output_kind
+    from markovtext.storage.kinds import output_kind
 
     # Refuse what cannot be saved before the wait for training.
     kind = output_kind(output, given["smoothing"])
@@ -103,7 +103,7 @@ def examples(output: str) -> None:
     Example:
       markovtext examples
     """
-    from markovtext.reading.examples import EXAMPLES
+    from markovtext.sources.examples import EXAMPLES
 
     rows = [(f"example:{name}", example.description) for name, example in EXAMPLES.items()]
     if output == "json":

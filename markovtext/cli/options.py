@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from markovtext import choices, progress
-from markovtext.printing import printable
+from markovtext import choices
+from markovtext._support import progress
+from markovtext._support.printing import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -29,7 +30,7 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 def _complete_source(
     ctx: click.Context, param: click.Parameter, typed: str
 ) -> list[CompletionItem]:
-    from markovtext.reading.examples import EXAMPLES
+    from markovtext.sources.examples import EXAMPLES
 
     # bash hands over "example:hu" as three words, and puts the answer in place of the last.
     words = os.environ.get("COMP_WORDS", "").split()

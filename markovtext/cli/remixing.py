@@ -8,9 +8,9 @@ from typing import Any, cast
 import click
 
 from markovtext import choices
+from markovtext._support.printing import as_json, printable
 from markovtext.cli import options
 from markovtext.errors import NoRemixError
-from markovtext.printing import as_json, printable
 
 
 @click.command()

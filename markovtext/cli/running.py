@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, UsageError
-from markovtext.printing import printable
 
 
 class Commands(click.Group):

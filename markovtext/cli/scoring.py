@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from markovtext._support.printing import as_json, number, printable, table, visible
 from markovtext.cli import options
 from markovtext.errors import plural
-from markovtext.printing import as_json, number, printable, table, visible
 
 if TYPE_CHECKING:
-    from markovtext.ngrams.scores import Score
+    from markovtext.scoring.results import Score
 
 logger = logging.getLogger("markovtext")
 
@@ -74,8 +74,8 @@ def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> 
     if texts:
         yield list(texts)
     if file is not None:
-        from markovtext.progress import tracked
-        from markovtext.reading.files import line_batches
+        from markovtext._support.progress import tracked
+        from markovtext.sources.files import line_batches
 
         batches: Iterable[list[str]] = line_batches(file, encoding)
         # A bar would be torn by the results if they went to the terminal too.
@@ -141,9 +141,9 @@ def perplexity(
     Example:
       markovtext perplexity train.txt test.txt --smoothing kneser-ney --smoothing add-k
     """
-    from markovtext.gathering import corpus_of_source
     from markovtext.loading import load_model
-    from markovtext.ngrams.evaluating import evaluate_corpus
+    from markovtext.scoring.perplexity import evaluate_corpus
+    from markovtext.training import corpus_of_source
 
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and FILE.")

@@ -5,12 +5,12 @@ from html import escape
 
 import numpy as np
 
+from markovtext._support.printing import number, printable
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import largest
 from markovtext.display.views import fitting, grid, label, omission
 from markovtext.errors import plural
-from markovtext.ngrams.scores import Score
-from markovtext.printing import number, printable
+from markovtext.scoring.results import Score
 
 _MOST_TOKENS = 200
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints
+from markovtext._support.writing import replacing
 from markovtext.chains.chain import Chain, Start
 from markovtext.chains.excerpt import largest
 from markovtext.chains.forecasting import distributions
 from markovtext.chains.limits import MOST_STEPS
 from markovtext.display.views import DEFAULT_TOP, MOST_DRAWN, fitting, grid, label, omission
 from markovtext.errors import MarkovTextError, UsageError, check_whole
-from markovtext.writing import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

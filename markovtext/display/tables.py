@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints
+from markovtext._support.printing import printable, table, visible, width
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
 from markovtext.display.views import ANY, START, amount, fitting, grid, note_omission, omission
-from markovtext.printing import printable, table, visible, width
 
 _WIDEST_GRID = 100  # columns of the terminal
 _PER_LINE = 5  # followers

@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 
-from markovtext.arrays import Ints
+from markovtext._support.arrays import Ints
+from markovtext._support.printing import number, visible
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
 from markovtext.errors import check_whole
-from markovtext.printing import number, visible
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 START = "<start of text>"

@@ -1,1 +1,1 @@
-"""Counts, smoothing, look-up and scores."""
+"""The trie of n-grams: counting, smoothing and back-off."""

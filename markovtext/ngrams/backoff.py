@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, gather
+from markovtext._support.arrays import Floats, Ints, gather
 from markovtext.ngrams.trie import MISSING, ROOT, START, Trie
 
 _MOST_EXACT_ROWS = 1 << 20
@@ -38,7 +38,7 @@ class Backoff:
         contexts, rows = self.trie.levels[order + 1 : order + 3]
         return Backoff(self.trie, order, self.log10[:rows], self.backoffs[:contexts])
 
-    def along(self, tokens: Ints) -> tuple[Floats, Ints]:
+    def score_many(self, tokens: Ints) -> tuple[Floats, Ints]:
         """The log10 of each token given those before it, and the row that it was found in."""
         found, log10 = tokens + np.intp(ROOT + 1), np.zeros(len(tokens))
         for places, rows, unlisted, contexts in self.trie.matches(tokens, self.order):
@@ -47,8 +47,8 @@ class Backoff:
         log10 += gather(self.log10, found)
         return log10, found
 
-    def along_few(self, tokens: Iterable[int], state: int) -> tuple[list[float], list[int], int]:
-        """`along` from a state, for one short text. It also gives the state after the last."""
+    def score_few(self, tokens: Iterable[int], state: int) -> tuple[list[float], list[int], int]:
+        """`score_many` from a state, for one short text. It also gives the state after the last."""
         child, suffixes = self.trie.finder(), self.trie.suffixes.data
         stored, backoffs, contexts = self.log10.data, self.backoffs.data, len(self.backoffs)
         log10s, rows = [], []

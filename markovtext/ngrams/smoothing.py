@@ -12,13 +12,13 @@ from numbers import Real
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints, owners
+from markovtext._support.arrays import Floats, Ints, owners
+from markovtext._support.progress import tracked
+from markovtext._support.threads import in_threads
 from markovtext.choices import SMOOTHINGS
 from markovtext.errors import UsageError, check_choice
 from markovtext.ngrams.backoff import Backoff, precision
 from markovtext.ngrams.counting import Counts
-from markovtext.progress import tracked
-from markovtext.threads import in_threads
 
 # Takes a run of rows of one length, and gives what each keeps and what each frees.
 Share = Callable[[slice], tuple[Floats, Floats]]

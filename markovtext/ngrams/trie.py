@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, gather
-from markovtext.threads import in_threads
+from markovtext._support.arrays import Bools, Ints, gather
+from markovtext._support.threads import in_threads
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 ROOT = 0  # the row of the empty n-gram. A token alone is in row ROOT + 1 + its id.

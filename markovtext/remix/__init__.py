@@ -1,1 +1,1 @@
-"""The sampler, the rules that a remix obeys, and steering."""
+"""Walks that obey rules: the rules, and the search for walks that do."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from markovtext.errors import NoRemixError
 from markovtext.ngrams.trie import MISSING, ROOT, Trie
-from markovtext.remix.brief import Brief
-from markovtext.remix.drafts import Drafts
+from markovtext.remix.plan import Brief
 from markovtext.remix.request import contradiction
 from markovtext.remix.rules import Rule
-from markovtext.tokens.search import TokenSearch
+from markovtext.sampling.drafts import Drafts
+from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.traits import UNSPACED
 
@@ -38,7 +38,7 @@ def check_rules(brief: Brief, text_rules: Sequence[Rule] = ()) -> None:
             raise contradiction(f"--min-words {least}", f"--max-chars {most}")
 
 
-def check_text(brief: Brief, trie: Trie, order: int, search: Callable[[], TokenSearch]) -> None:
+def check_text(brief: Brief, trie: Trie, order: int, search: Callable[[], CaselessIndex]) -> None:
     """Refuse a brief that this text cannot meet, for a reason that is plain."""
     request, vocabulary = brief.request, brief.vocabulary
     if request.words.most == 1 and not request.raw and vocabulary.tokenizer.unit == "word":

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from markovtext.errors import NoRemixError, plural
-from markovtext.remix.brief import Brief
-from markovtext.remix.guide import Guide
-from markovtext.remix.sieve import Sieve
+from markovtext.remix.collector import Sieve
+from markovtext.remix.plan import Brief
+from markovtext.remix.steering.guide import Guide
 
 _MOST_EDGES_TO_BLAME = 1_500_000
 

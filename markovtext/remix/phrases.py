@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints
+from markovtext._support.arrays import Bools, Ints
 from markovtext.errors import NoRemixError, UsageError
 from markovtext.tokens import spelling
-from markovtext.tokens.search import TokenSearch
-from markovtext.tokens.spans import Spans
-from markovtext.tokens.table import ABSENT
+from markovtext.tokens.caseless import CaselessIndex
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import ABSENT
 from markovtext.tokens.vocabulary import Vocabulary
 from markovtext.tokens.words import is_word
 
@@ -48,7 +48,7 @@ def among(tokens: Ints, ids: Ints) -> Bools:
     return found
 
 
-def prompt_of(text: str, vocabulary: Vocabulary, search: TokenSearch) -> Prompt:
+def prompt_of(text: str, vocabulary: Vocabulary, search: CaselessIndex) -> Prompt:
     spellings = vocabulary.tokenizer.spell(text, excerpt=True)
     variants = [search.variants(token) for token in spellings]
     ids = vocabulary.table.find(Spans.of(spellings))
@@ -68,7 +68,7 @@ def prompt_of(text: str, vocabulary: Vocabulary, search: TokenSearch) -> Prompt:
     return Prompt(f'--start "{text}"', spellings, ids, variants, vocabulary)
 
 
-def required(option: str, text: str, vocabulary: Vocabulary, search: TokenSearch) -> Phrase:
+def required(option: str, text: str, vocabulary: Vocabulary, search: CaselessIndex) -> Phrase:
     """A phrase that a remix must hold, so each of its tokens must exist."""
     spellings = _spellings(option, text, vocabulary)
     choices = tuple(map(search.variants, spellings))
@@ -83,7 +83,7 @@ def required(option: str, text: str, vocabulary: Vocabulary, search: TokenSearch
     return Phrase(f'{option} "{text}"', choices)
 
 
-def avoided(texts: tuple[str, ...], vocabulary: Vocabulary, search: TokenSearch) -> list[Phrase]:
+def avoided(texts: tuple[str, ...], vocabulary: Vocabulary, search: CaselessIndex) -> list[Phrase]:
     """Those of the phrases that the text could give. Single tokens are gathered in one."""
     phrases = []
     for text in texts:

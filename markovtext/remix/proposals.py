@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
-from markovtext.remix.drafts import Drafts
-from markovtext.remix.graph import Graph
-from markovtext.remix.guide import Guide
+from markovtext._support.arrays import Floats, Ints
 from markovtext.remix.phrases import Phrase, among
-from markovtext.remix.product import RESTART
-from markovtext.remix.reversal import Reversal
-from markovtext.remix.sampler import choose, runs, walks
+from markovtext.remix.steering.guide import Guide
+from markovtext.remix.steering.product import RESTART
+from markovtext.sampling.drafts import Drafts
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.reversal import Reversal
+from markovtext.sampling.sampler import draw_indices, runs, walks
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 # Takes a number of tries, and gives drafts and the work done, in about the time of a token each.
@@ -26,7 +26,9 @@ def forwards(graph: Graph, states: Ints, weights: Floats, longest: int, running:
     """Free walks from `states`. Running text has exactly `longest` tokens."""
 
     def propose(count: int, rng: np.random.Generator) -> tuple[Drafts, int]:
-        starts = states.repeat(count) if len(states) == 1 else states[choose(weights, count, rng)]
+        starts = (
+            states.repeat(count) if len(states) == 1 else states[draw_indices(weights, count, rng)]
+        )
         drafts = (runs if running else walks)(graph, starts, longest, rng)
         return drafts, len(drafts.tokens) * (_SLOW_STEP if running else 1)
 
@@ -45,7 +47,7 @@ def outwards(
         return None
 
     def propose(count: int, rng: np.random.Generator) -> tuple[Drafts, int]:
-        anchors = edges[choose(weights, count, rng)]
+        anchors = edges[draw_indices(weights, count, rng)]
         before = walks(backwards, backwards.targets(anchors), longest, rng)
         after = walks(graph, entered[anchors], longest, rng)
         # Each head is its backward walk read in reverse, with the anchor in place of the boundary.
@@ -65,7 +67,7 @@ def guided(guide: Guide, longest: int) -> Proposal:
     """Walks on the chain conditioned on the typed rules."""
 
     def propose(count: int, rng: np.random.Generator) -> tuple[Drafts, int]:
-        walkers, nodes = np.arange(count), guide.nodes[choose(guide.weights, count, rng)]
+        walkers, nodes = np.arange(count), guide.nodes[draw_indices(guide.weights, count, rng)]
         steps, work = list[tuple[Ints, Ints]](), 0
         while len(walkers) and len(steps) < longest:
             distinct, turn = np.unique(nodes, return_inverse=True)

@@ -6,26 +6,26 @@ from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
-from markovtext.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints
 from markovtext.errors import MarkovTextError, UsageError, plural
-from markovtext.ngrams.copies import CopyIndex
 from markovtext.ngrams.counting import Counts, count, weighted_counts
 from markovtext.ngrams.trie import MISSING, ROOT
-from markovtext.remix.brief import Brief, brief_of
+from markovtext.remix.collector import Sieve
 from markovtext.remix.contradictions import check_rules, check_text
+from markovtext.remix.copies import CopyIndex
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
 from markovtext.remix.failures import ways_to_more
-from markovtext.remix.graph import Graph
 from markovtext.remix.phrases import among
+from markovtext.remix.plan import Brief, brief_of
 from markovtext.remix.request import RemixOptions, Request, request_of
-from markovtext.remix.reversal import Reversal
-from markovtext.remix.sampler import Seed, generator
 from markovtext.remix.search import Search
-from markovtext.remix.sieve import Sieve
 from markovtext.remix.tracing import Tracer
 from markovtext.remix.walk import Walk
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.reversal import Reversal
+from markovtext.sampling.sampler import Seed, generator
+from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.corpus import Corpus
-from markovtext.tokens.search import TokenSearch
 from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -43,7 +43,7 @@ class TextRemixer:
         self._corpus, self._counts, self._copies = corpus, counts, copies
         self._graph = lru_cache(maxsize=4)(self._make_graph)
         self._backwards = lru_cache(maxsize=2)(self._make_backwards)
-        self._search = cache(partial(TokenSearch, corpus.vocabulary))
+        self._search = cache(partial(CaselessIndex, corpus.vocabulary))
 
     def remixes(self, count: int, order: int, seed: Seed, options: RemixOptions) -> list[str]:
         request, rng = request_of(count, options), generator(seed)
@@ -147,7 +147,7 @@ def chain_remixes(
     """Remixes of a Chain. It has no text to be compared with, so they need not be new."""
     request, rng = request_of(count, options), generator(seed)
     _check_for_chain(request, can_end)
-    brief = brief_of(request, vocabulary, partial(TokenSearch, vocabulary))
+    brief = brief_of(request, vocabulary, partial(CaselessIndex, vocabulary))
     check_rules(brief)
     states, weights = np.array([graph.start]), np.ones(1)
     if brief.prompt.variants:

@@ -7,11 +7,11 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, run_starts
-from markovtext.ngrams.copies import CopyIndex
-from markovtext.remix.drafts import Drafts
+from markovtext._support.arrays import Bools, Ints, run_starts
+from markovtext.remix.copies import CopyIndex
 from markovtext.remix.phrases import Phrase
 from markovtext.remix.request import Bounds
+from markovtext.sampling.drafts import Drafts
 from markovtext.tokens import brackets
 from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.traits import BLANK, HAS_BRACKET, WORD

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markovtext.progress import tracked
+from markovtext._support.progress import tracked
 from markovtext.remix import failures, proposals
-from markovtext.remix.brief import Brief
-from markovtext.remix.guide import Guide, guide_of
-from markovtext.remix.listing import every_walk
+from markovtext.remix.collector import Sieve
+from markovtext.remix.plan import Brief
 from markovtext.remix.proposals import Proposal
-from markovtext.remix.sieve import Sieve
+from markovtext.remix.steering.guide import Guide, guide_of
 from markovtext.remix.walk import Walk
+from markovtext.sampling.enumeration import every_walk
 
 _GLANCE = 20_000
 _PATIENCE = 4_000_000

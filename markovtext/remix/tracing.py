@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from markovtext.arrays import Ints
-from markovtext.ngrams.copies import CopyIndex
+from markovtext._support.arrays import Ints
+from markovtext.remix.copies import CopyIndex
 from markovtext.remix.phrases import Prompt
 from markovtext.tokens import spelling
 from markovtext.tokens.corpus import Corpus

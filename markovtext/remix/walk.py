@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from markovtext.arrays import Floats, Ints
-from markovtext.remix.graph import Graph
-from markovtext.remix.reversal import Reversal
+from markovtext._support.arrays import Floats, Ints
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.reversal import Reversal
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,18 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from markovtext import choices
-from markovtext.arrays import Bools, Floats, Ints
+from markovtext._support.arrays import Bools, Floats, Ints
+from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.listed import Listed, backoff_of
 from markovtext.options import Options
-from markovtext.progress import tracked
-from markovtext.reading.files import open_text
+from markovtext.sources.files import open_text
+from markovtext.storage.arpa_trie import ArpaLevel, backoff_of
 from markovtext.storage.arpa_writing import BEGIN, FINISH, HEADER, UNKNOWNS
 from markovtext.tokens.cleaning import controls_escaped
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import BOUNDARY_ID, GLUE, RESERVED, SPACE, UNKNOWN_ID
-from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
 
 logger = logging.getLogger("markovtext")
@@ -75,7 +75,7 @@ def read_arpa(path: str | os.PathLike[str], encoding: str | None) -> Arpa:
     for tokens, *numbers in levels[1:]:
         # No text has a start after a word, or a word after an end.
         usable = (tokens[:, 1:] != begin).all(axis=1) & (tokens[:, :-1] != finish).all(axis=1)
-        longer.append(Listed(ids[tokens[usable]], *(column[usable] for column in numbers)))
+        longer.append(ArpaLevel(ids[tokens[usable]], *(column[usable] for column in numbers)))
     return Arpa(builder.table(), tokenizer, backoff_of(log10, backoffs, longer))
 
 
@@ -100,10 +100,10 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
     raise _MalformedError(max(number, 1), "the file ends with no \\data\\ line, so it is not ARPA")
 
 
-def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[Listed]]:
+def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[ArpaLevel]]:
     """The words, and the n-grams of each length as ids among those words."""
     promised: list[tuple[int, int]] = []  # for each length, its count and the line that gives it
-    words, levels, parts = TableBuilder(), list[Listed](), list[Listed]()
+    words, levels, parts = TableBuilder(), list[ArpaLevel](), list[ArpaLevel]()
     length, line = 0, data_line
     for line, text, is_heading in tracked(_parts(file, data_line + 1), "Reading", "pieces"):
         if not is_heading:
@@ -113,7 +113,7 @@ def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[Listed]]:
                 promised += _counts(text, line, len(promised))
             continue
         if length:
-            levels.append(Listed(*map(np.concatenate, zip(*parts, strict=True))))
+            levels.append(ArpaLevel(*map(np.concatenate, zip(*parts, strict=True))))
             count, where = promised[length - 1]
             if count != len(levels[-1].log10):
                 raise _MalformedError(
@@ -153,7 +153,7 @@ def _counts(text: str, first_line: int, known: int) -> Iterator[tuple[int, int]]
             yield int(count[1]), line
 
 
-def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> Listed:
+def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaLevel:
     fields = Spans.split(text.encode())
     firsts = fields.line_starts()
     lines = np.diff(firsts).nonzero()[0]
@@ -183,7 +183,7 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> Liste
         if (absent := tokens == ABSENT).any():
             word = spans.pick(absent.nonzero()[0][:1]).spaced().tobytes().decode().strip()
             refuse(absent.reshape(-1, length).any(axis=1), f'"{word}" is missing from the unigrams')
-    return Listed(tokens.reshape(-1, length), log10, backoffs)
+    return ArpaLevel(tokens.reshape(-1, length), log10, backoffs)
 
 
 def _numbers(spans: Spans) -> Floats:

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from markovtext._support.progress import tracked
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.trie import START
-from markovtext.progress import tracked
 from markovtext.tokens.spelling import BOUNDARY_ID, OPEN_BOX, RESERVED
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.vocabulary import Vocabulary

@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from markovtext.arrays import Ints
-from markovtext.threads import side_by_side
+from markovtext._support.arrays import Ints
+from markovtext._support.threads import side_by_side
 
 _TYPES = {
     "U8": "u1",

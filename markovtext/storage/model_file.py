@@ -5,24 +5,24 @@ import os
 from dataclasses import asdict
 from typing import Any, BinaryIO
 
-from markovtext.arrays import Ints
+from markovtext._support.arrays import Ints
+from markovtext._support.threads import side_by_side
 from markovtext.errors import MarkovTextError
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.copies import CopyIndex
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.smoothing import Smoothing
-from markovtext.ngrams.statistics import Statistics
 from markovtext.ngrams.trie import Trie
 from markovtext.options import Options
+from markovtext.parts import Statistics
+from markovtext.remix.copies import CopyIndex
 from markovtext.storage.container import (
     DamagedFileError,
     ForeignFileError,
     MappedFile,
     write_arrays,
 )
-from markovtext.threads import side_by_side
 from markovtext.tokens.corpus import Corpus, Origin
-from markovtext.tokens.table import StringTable
+from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.vocabulary import Vocabulary
 
 FORMAT, VERSION = "markovtext", 1

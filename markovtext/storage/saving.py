@@ -4,13 +4,13 @@ import gzip
 import os
 from typing import BinaryIO, cast
 
+from markovtext._support.writing import replacing
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.statistics import Statistics
 from markovtext.options import Options
+from markovtext.parts import Statistics
 from markovtext.storage.arpa_writing import write_arpa
 from markovtext.storage.model_file import write_model
 from markovtext.tokens.vocabulary import Vocabulary
-from markovtext.writing import replacing
 
 
 def save_model(path: str | os.PathLike[str], statistics: Statistics, options: Options) -> None:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, ragged, run_starts
-from markovtext.threads import in_threads
+from markovtext._support.arrays import Bools, Ints, ragged, run_starts
+from markovtext._support.threads import in_threads
 from markovtext.tokens.cleaning import ENDLESS, clean_lines, loosened
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import RESERVED
-from markovtext.tokens.table import StringTable, TableBuilder
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import StringTable, TableBuilder
 
 BATCH_CHARACTERS = 1 << 18  # small enough that a batch's arrays stay in the processor's cache
 _BATCHES_AT_ONCE = 8

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, code_points
+from markovtext._support.arrays import Bools, Ints, code_points
 from markovtext.tokens.spelling import GLUE, SPACE
 
 # Scripts that are written without spaces, with their punctuation: Thai, Lao, Myanmar, Khmer,

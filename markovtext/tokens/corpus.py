@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markovtext.arrays import Ints
+from markovtext._support.arrays import Ints
 from markovtext.choices import MOST_ROWS
 from markovtext.errors import MarkovTextError
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.table import TableBuilder
+from markovtext.tokens.strings.table import TableBuilder
 from markovtext.tokens.vocabulary import Vocabulary
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints, ragged
-from markovtext.threads import in_threads
+from markovtext._support.arrays import Bools, Ints, ragged
+from markovtext._support.threads import in_threads
 from markovtext.tokens.corpus import check_size
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
-from markovtext.tokens.table import StringTable
+from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.tokenizer import Tokenizer
 
 _BLOCK = 1 << 17

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from markovtext.arrays import Bools, Floats, Ints, run_starts
+from markovtext._support.arrays import Bools, Floats, Ints, run_starts
 from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.sentences import Opening, openings, sentence_ends
 

@@ -5,13 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints
+from markovtext._support.arrays import Bools, Ints
 from markovtext.tokens import abbreviations
 from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.cleaning import CLOSERS, UNSPACED_STOPS
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import GLUE, SPACE
-from markovtext.tokens.table import StringTable
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import StringTable
 
 
 class Ending(IntEnum):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain
 
-from markovtext.tokens.borrowed import nltk_pieces
 from markovtext.tokens.brackets import bracket
 from markovtext.tokens.cleaning import clean
+from markovtext.tokens.nltk_tokenizers import nltk_pieces
 from markovtext.tokens.spelling import GLUE, SPACE
 from markovtext.tokens.words import graphemes, is_unspaced, spelled, word_tokens
 

@@ -6,16 +6,16 @@ from itertools import count
 
 import numpy as np
 
-from markovtext.arrays import Ints, offsets_of
+from markovtext._support.arrays import Ints, offsets_of
 from markovtext.errors import MarkovTextError
-from markovtext.reading.documents import Document
+from markovtext.sources.documents import Document
 from markovtext.tokens.chunks import Chunks, Piece, chunked
 from markovtext.tokens.corpus import Corpus, Origin, check_size
 from markovtext.tokens.expanding import expanded
 from markovtext.tokens.layout import Layout, sequence_ends
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED
-from markovtext.tokens.table import StringTable, TableBuilder
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.vocabulary import Vocabulary
 

@@ -4,11 +4,11 @@ import unicodedata
 
 import numpy as np
 
-from markovtext.arrays import Ints, code_points
+from markovtext._support.arrays import Ints, code_points
 from markovtext.tokens import brackets
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import GLUE, RESERVED, SPACE
-from markovtext.tokens.table import StringTable
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.words import is_unspaced
 
 WORD = 1  # it has a letter or a digit

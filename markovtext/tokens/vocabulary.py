@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from markovtext.arrays import Bools, Ints
+from markovtext._support.arrays import Bools, Ints
 from markovtext.tokens import spelling, traits
-from markovtext.tokens.spans import Spans
 from markovtext.tokens.spelling import BOUNDARY_ID, END, RESERVED, UNKNOWN, UNKNOWN_ID
-from markovtext.tokens.table import ABSENT, StringTable, TableBuilder
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.traits import BLANK, UNSPACED, WORD
 

@@ -84,7 +84,9 @@ def test_progress_and_colour_are_for_a_terminal_only(environment, terminal, quie
     reader, writer = os.openpty() if terminal else os.pipe()
     if terminal:
         termios.tcsetwinsize(writer, (24, 80))
-    script = "from markovtext import __main__, progress; progress.PATIENCE = -1; __main__.run()"
+    script = (
+        "import markovtext.__main__ as m, markovtext._support.progress as p; p.PATIENCE=-1; m.run()"
+    )
     command = [sys.executable, "-c", script, "remix", "example:humpty-dumpty", "--trace", *quiet]
     env = environment | {"NO_COLOR": ""}
     subprocess.run(command, env=env, stdout=writer, stderr=writer, check=True)

@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 
 import markovtext
 from markovtext import MarkovTextError
-from markovtext.ngrams import statistics
+from markovtext import parts as statistics
 from markovtext.storage import model_file
 from tests import slow
 

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 import markovtext
-from markovtext.reading import plain
+from markovtext.sources.formats import plain
 from markovtext.tokens import chunks
 
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markovtext.tokens.spans import Spans
-from markovtext.tokens.table import ABSENT, TableBuilder
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.strings.table import ABSENT, TableBuilder
 
 strings = st.lists(st.text("abé猫", min_size=1, max_size=20), max_size=60)
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 import markovtext
 from markovtext.tokens import spelling, words
 from markovtext.tokens.cleaning import clean
+from markovtext.tokens.queries import ids_of_lines
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.tokenizing import tokenize_texts
-from markovtext.tokens.typed import ids_of_lines
 
 pieces = st.sampled_from(
     [

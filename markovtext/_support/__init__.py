@@ -1,0 +1,1 @@
+"""What every stage shares: array idioms, threads, progress, safe printing and safe writing."""

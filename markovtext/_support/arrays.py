@@ -1,0 +1,81 @@
+"""Array types, and the few NumPy idioms that every stage uses."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markovtext._support.threads import in_threads
+
+# Widths vary with the size of a model, so these name the kind of element, not its width.
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+_BLOCK = 1 << 17
+
+
+def gather(values: Ints, indices: Ints) -> Ints:
+    """`values[indices]` at its fastest. An index out of range gives the nearest value."""
+    return values.take(indices, mode="clip")
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """[2, 0, 3] gives [0, 2, 2, 5]: where each run starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets[1:] = lengths  # converted first, since cumsum converts very slowly
+    return offsets.cumsum(out=offsets)
+
+
+def ragged(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges start:start + length, end to end. ([5, 9], [2, 3]) gives [5, 6, 9, 10, 11]."""
+    # Each index is the one before plus 1, plus a jump where a range begins. For short ranges,
+    # summing those steps is twice as fast as `repeat`.
+    offsets = offsets_of(lengths)
+    steps = np.ones(offsets[-1] + 1, np.int64)
+    jumps = starts - offsets[:-1]
+    jumps[1:] -= jumps[:-1].copy()
+    steps[0] = 0
+    np.add.at(steps, offsets[:-1], jumps)
+    return steps.cumsum(out=steps)[:-1]
+
+
+def owners(lengths: Ints) -> Ints:
+    """[2, 0, 3] gives [0, 0, 2, 2, 2]: the run that each element is in."""
+    return np.arange(len(lengths)).repeat(lengths)
+
+
+def run_starts(values: Ints) -> Bools:
+    """True where a value differs from the one before it, and at the first."""
+    starts = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys in 0..2**31, several times faster than NumPy's own."""
+    return sorted_with_places(lambda part: keys[part], len(keys)).astype(np.int32)
+
+
+def sorted_with_places(keys_of: Callable[[slice], Ints], count: int) -> Ints:
+    """key << 32 | its index, sorted. So a plain sort of values carries the indices along."""
+    packed = np.empty(count, np.int64)
+
+    def fill(start: int) -> None:
+        part = slice(start, min(start + _BLOCK, count))
+        np.left_shift(keys_of(part), 32, out=packed[part], dtype=np.int64)
+        packed[part] |= np.arange(part.start, part.stop)
+
+    in_threads(fill, range(0, count, _BLOCK))
+    if count > 4 * _BLOCK:  # with the lower half first, a thread can sort each half
+        packed.partition(count // 2)
+        in_threads(np.ndarray.sort, [packed[: count // 2], packed[count // 2 :]])
+    else:
+        packed.sort()
+    return packed

@@ -1,1 +1,0 @@
-"""Bayes' rule over words, phones and labels."""

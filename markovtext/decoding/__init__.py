@@ -1,0 +1,1 @@
+"""The likeliest texts behind uncertain evidence: Bayes' rule over a lattice."""

@@ -1,0 +1,136 @@
+"""`choose`: the readings of a pattern, as a lattice."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from markovtext.decoding.best_first import best_readings, check_request
+from markovtext.decoding.lattice import (
+    END,
+    IMPOSSIBLE,
+    Edge,
+    Phrase,
+    add_to,
+    check_arcs,
+    labels_for,
+)
+from markovtext.decoding.patterns import Option, Slot, parse
+from markovtext.decoding.readings import Reading
+from markovtext.decoding.segments import Segment, Segmenter
+from markovtext.errors import MarkovTextError
+from markovtext.scoring.scorer import Scorer
+from markovtext.tokens.spelling import UNKNOWN_ID, surface
+from markovtext.tokens.vocabulary import Vocabulary
+
+MOST_FORMS = 20_000  # of one word, made by the slots that touch it
+
+_UNKNOWN_SHOWN = 5
+
+# For each text whose tokens are not yet settled: the nodes where it starts, with the log10 of the
+# likelihoods met since.
+Frontier = defaultdict[str, dict[int, float]]
+
+
+class _Stretch(NamedTuple):
+    """An edge whose tokens have no ids yet. With no segments, it is the end of the text."""
+
+    source: int
+    target: int
+    segments: tuple[Segment, ...]
+    log10: float
+
+
+def choose(
+    scorer: Scorer, pattern: str, top: int | None = 10, fragment: bool = False, whole: bool = False
+) -> list[Reading]:
+    """The likeliest ways to fill the slots of a pattern."""
+    check_request(top, fragment, whole)
+    slots = parse(pattern)
+    stretches = _stretches(slots, Segmenter(scorer.vocabulary.tokenizer, pattern))
+    phrases = _phrases(scorer.vocabulary, [stretch.segments for stretch in stretches])
+    edges = [Edge(source, target, phrases[key], log10) for source, target, key, log10 in stretches]
+    readings = best_readings(edges, scorer, top, fragment, whole)
+    _note_unknown([token for phrase in phrases.values() for token in phrase.unknown])
+    return readings
+
+
+def _stretches(slots: list[Slot], segmenter: Segmenter) -> list[_Stretch]:
+    stretches: list[_Stretch] = []
+    numbers = count(1)
+    frontier = Frontier(dict, {"": {0: 0.0}})
+    work = 0
+    for slot in _tidied(slots, segmenter):
+        _check_forms(len(frontier), len(slot))
+        work += len(slot) * sum(map(len, frontier.values()))
+        check_arcs(work)
+        before, frontier = frontier, Frontier(dict)
+        nodes: defaultdict[str, int] = defaultdict(numbers.__next__)
+        for pending, origins in before.items():
+            for option in slot:
+                segments, rest = segmenter.feed(pending, option.text)
+                for origin, log10 in origins.items():
+                    log10 += option.log10
+                    if segments:
+                        stretches.append(_Stretch(origin, nodes[rest], tuple(segments), log10))
+                        frontier[rest][nodes[rest]] = 0.0
+                    else:
+                        add_to(frontier[rest], origin, log10)
+    last, end = next(numbers), next(numbers)
+    for pending, origins in frontier.items():
+        closing = tuple(segmenter.finish(pending))
+        target = last if closing else end
+        stretches += [_Stretch(origin, target, closing, log10) for origin, log10 in origins.items()]
+    if any(frontier):
+        stretches.append(_Stretch(last, end, (), 0.0))
+    return stretches
+
+
+def _tidied(slots: list[Slot], segmenter: Segmenter) -> Iterator[Slot]:
+    """Fixed text comes a word at a time, so that the paths through a slot soon meet again."""
+    for slot in slots:
+        options = [Option(segmenter.tidy(text), max(log10, IMPOSSIBLE)) for text, log10 in slot]
+        if len(options) > 1 or options[0].log10:
+            yield options
+        else:
+            yield from ([Option(word)] for word in re.findall("[^ ]* |[^ ]+", options[0].text))
+
+
+def _phrases(
+    vocabulary: Vocabulary, runs: Sequence[tuple[Segment, ...]]
+) -> dict[tuple[Segment, ...], Phrase]:
+    distinct = dict.fromkeys(runs)
+    typed = list({token: None for run in distinct for part in run for token in part.spellings})
+    ids = dict(zip(typed, vocabulary.find(typed).tolist(), strict=True))
+
+    def phrase(run: tuple[Segment, ...]) -> Phrase:
+        spellings: list[str] = []
+        labels: list[str] = []
+        for text, sequel, own in run:
+            spellings += own
+            labels += labels_for(text + sequel, len(own))
+        unknown = tuple(surface(token) for token in spellings if ids[token] == UNKNOWN_ID)
+        tokens = tuple(ids[token] for token in spellings)
+        return Phrase(tokens, tuple(labels), "".join(part.text for part in run), unknown)
+
+    return {run: phrase(run) if run else END for run in distinct}
+
+
+def _note_unknown(tokens: list[str]) -> None:
+    if names := [f'"{token}"' for token in dict.fromkeys(tokens)]:
+        others = len(names) - _UNKNOWN_SHOWN
+        logging.getLogger("markovtext").info(
+            "not in the model: %s. Each gets the probability of the unknown word, which stands "
+            "for all such tokens together, so it may rank too high.",
+            ", ".join(names[:_UNKNOWN_SHOWN]) + (f" and {others:,} more" if others > 0 else ""),
+        )
+
+
+def _check_forms(beginnings: int, options: int) -> None:
+    if beginnings > 1 and beginnings * options > MOST_FORMS:
+        raise MarkovTextError(
+            f"slots that touch each other make more than {MOST_FORMS:,} forms of one word, which "
+            "is the limit. Put spaces between them, or use --unit char."
+        )

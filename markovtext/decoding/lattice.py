@@ -1,0 +1,142 @@
+"""A lattice: a graph without cycles, whose paths are the texts that some evidence allows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from markovtext._support.arrays import Floats, Ints, offsets_of
+from markovtext.errors import MarkovTextError
+from markovtext.tokens.spelling import BOUNDARY_ID
+
+MOST_ARCS = 300_000
+
+# Stands in for the log10 of 0, far below any real score. Unlike -inf it keeps what is added to it,
+# so a reading with a likelihood of 0 still has its prior, and its place in the table.
+IMPOSSIBLE = -1e8
+
+LN_10 = math.log(10)
+
+
+class Phrase(NamedTuple):
+    """Some tokens in a row. Paths with the same labels are one reading, and are summed."""
+
+    tokens: tuple[int, ...]
+    labels: tuple[str, ...]  # one for each token
+    text: str
+    unknown: tuple[str, ...] = ()
+
+
+END = Phrase((BOUNDARY_ID,), ("\0",), "")  # the last phrase of every path; no text has this label
+
+
+class Edge(NamedTuple):
+    """Paths lead from node 0 through rising numbers, and every edge lies on a whole path."""
+
+    source: int
+    target: int
+    phrase: Phrase
+    log10: float  # the likelihood of its part of the evidence; IMPOSSIBLE, not -inf, for 0
+    rules: tuple[str, ...] = ()  # of pronunciation, that gave the likelihood
+
+
+class Arc(NamedTuple):
+    """One token of an edge."""
+
+    label: str
+    token: int
+    target: int
+    log10: float
+    edge: Edge | None  # on its first arc only
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Nodes are numbered from 0 with no gaps. The last has no arcs."""
+
+    arcs: list[Arc]  # by node, and within a node by label
+    by_label: list[dict[str, range]]  # for each node but the last, its arcs with each label
+    starts: Ints  # (nodes + 1,); node n's arcs are starts[n]:starts[n + 1]
+    tokens: Ints  # (arcs,)
+    targets: Ints  # (arcs,)
+    log10: Floats  # (arcs,)
+
+    @classmethod
+    def of(cls, edges: Iterable[Edge]) -> "Lattice":
+        arcs: list[Arc] = []
+        by_label, sizes = [], []
+        for node in _arcs_by_node(edges):
+            groups: dict[str, list[Arc]] = {}
+            for arc in node:
+                groups.setdefault(arc.label, []).append(arc)
+            places = {}
+            for label, group in groups.items():
+                places[label] = range(len(arcs), len(arcs) + len(group))
+                arcs += group
+            by_label.append(places)
+            sizes.append(len(node))
+        _, tokens, targets, log10, _ = zip(*arcs, strict=True)
+        starts = offsets_of(np.array([*sizes, 0]))
+        return cls(arcs, by_label, starts, np.array(tokens), np.array(targets), np.array(log10))
+
+    def likelihood(self, path: Sequence[Arc]) -> float:
+        """The log10 of the sum over all paths with the same labels and tokens as this one."""
+        reached = {0: 0.0}
+        for step in path:
+            before, reached = reached, {}
+            for node, log10 in before.items():
+                for place in self.by_label[node].get(step.label, ()):
+                    arc = self.arcs[place]
+                    if arc.token == step.token:
+                        add_to(reached, arc.target, log10 + arc.log10)
+        return reached[len(self.by_label)]
+
+
+def labels_for(name: str, tokens: int) -> tuple[str, ...]:
+    """The first of several tokens stands for them all."""
+    return (name, *[""] * (tokens - 1))
+
+
+def log10_sum(first: float, second: float) -> float:
+    return max(first, second) + math.log1p(10 ** -abs(first - second)) / LN_10
+
+
+def add_to(sums: dict[int, float], key: int, log10: float) -> None:
+    sums[key] = log10_sum(sums[key], log10) if key in sums else log10
+
+
+def check_arcs(count: int) -> None:
+    if count > MOST_ARCS:
+        raise MarkovTextError(
+            f"there are more than {MOST_ARCS:,} alternative tokens to weigh, which is the limit. "
+            "Decode a shorter stretch at a time."
+        )
+
+
+def _arcs_by_node(edges: Iterable[Edge]) -> list[list[Arc]]:
+    """An edge of several tokens becomes a chain, whose inner nodes follow its source."""
+    leaving: defaultdict[int, list[Edge]] = defaultdict(list)
+    for edge in edges:
+        leaving[edge.source].append(edge)
+    numbers, count, arcs = {}, 0, 0
+    for source in sorted(leaving):
+        size = sum([len(edge.phrase.tokens) for edge in leaving[source]])
+        numbers[source] = count
+        count += 1 + size - len(leaving[source])
+        arcs += size
+    check_arcs(arcs)
+    nodes: list[list[Arc]] = []
+    for source, own in numbers.items():
+        nodes.append([])
+        for edge in leaving[source]:
+            labels, tokens = edge.phrase.labels, edge.phrase.tokens
+            end = numbers.get(edge.target, count)
+            onward = len(nodes) if len(tokens) > 1 else end
+            nodes[own].append(Arc(labels[0], tokens[0], onward, edge.log10, edge))
+            for place in range(1, len(tokens)):
+                onward = len(nodes) + 1 if place + 1 < len(tokens) else end
+                nodes.append([Arc(labels[place], tokens[place], onward, 0.0, None)])
+    return nodes

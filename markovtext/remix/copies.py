@@ -1,0 +1,123 @@
+"""An index of the text's words, to find where a run of them stands, whatever its case."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from markovtext._support.arrays import Bools, Ints, offsets_of, owners, ragged, sorted_with_places
+from markovtext._support.threads import in_threads
+from markovtext.ngrams.trie import scrambled
+
+_BLOCK = 1 << 18
+_MOST_AT_ONCE = 1 << 21  # words compared in one round
+
+
+@dataclass(frozen=True)
+class CopyIndex:
+    """Runs of words are given as their `folded` numbers, and have at least two."""
+
+    folded: Ints  # Vocabulary.folded
+    words: Ints  # the text's token ids, less those that are neither words nor boundaries
+    positions: Ints  # places in `words`, grouped by the bucket of the pair of words there
+    buckets: Ints  # (a power of two + 1,), where each bucket starts in `positions`
+
+    @classmethod
+    def of(cls, tokens: Ints, folded: Ints) -> Self:
+        kept = folded >= 0
+
+        def words_from(start: int) -> Ints:
+            part = tokens[start : start + _BLOCK]
+            return part.take(kept.take(part).nonzero()[0])
+
+        words = np.concatenate(in_threads(words_from, range(0, len(tokens), _BLOCK)))
+        pairs = len(words) - 1
+        # About one bucket for each pair, but as few as one for sixteen where they cost much room.
+        bits = max(min(pairs.bit_length() - 1, 20), pairs.bit_length() - 4, 1)
+
+        def buckets_of(part: slice) -> Ints:
+            return _pair_buckets(folded.take(words[part.start : part.stop + 1]), bits)
+
+        keys = sorted_with_places(buckets_of, pairs)
+        buckets = keys.searchsorted(np.arange((1 << bits) + 1) << 32).astype(np.int32)
+        return cls(folded, words, keys.astype(np.int32), buckets)
+
+    def has(self, run: Ints, starts: Ints, ends: Ints) -> Bools:
+        """Whether each run[start:end] is in the text. Only its rarest pair's places are tried."""
+        found = np.zeros(len(starts), np.bool_)
+        if not len(starts):
+            return found
+        firsts, sizes = self._places(run)
+        ranked = np.append(sizes << 32 | np.arange(len(sizes)), 0)
+        bounds = np.empty(2 * len(starts), np.intp)
+        bounds[::2], bounds[1::2] = starts, ends - 1
+        rarest = np.minimum.reduceat(ranked, bounds)[::2] & 0xFFFFFFFF
+        firsts, left = firsts.take(rarest), sizes.take(rarest)
+        # A few places first, as a run that the text repeats is found at once.
+        asking, at_once = np.arange(len(starts)), 32
+        while len(asking := asking[(left[asking] > 0) & ~found[asking]]):
+            tried = np.minimum(left[asking], at_once)
+            query = asking.repeat(tried)
+            places = self.positions.take(ragged(firsts[asking], tried)) + (starts - rarest)[query]
+            found[query[self._equal(run, starts[query], (ends - starts)[query], places)]] = True
+            firsts[asking] += tried
+            left[asking] -= tried
+            at_once = max(32, min(8 * at_once, _MOST_AT_ONCE // int((ends - starts)[asking].sum())))
+        return found
+
+    def longest(self, run: Ints, tokens: Ints) -> tuple[int, int]:
+        """How many of the first words of `run` the text has in a row, and where in `words`.
+
+        Of several places, one that has the very same `tokens` is preferred.
+        """
+        length, places = 0, self._first_places[run[0] : run[0] + 1]
+        if len(run) > 1:
+            (first,), (size,) = self._places(run[:2])
+            places = np.append(self.positions[first : first + size], places)
+        for word in run.tolist():
+            same = self.folded.take(self.words.take(places + length, mode="clip")) == word
+            if not same.any():
+                break
+            length, places = length + 1, places[same]
+        if not length:
+            return 0, 0
+        alike = (self.words[places[:1000, None] + np.arange(length)] == tokens[:length]).sum(axis=1)
+        return length, int(places[alike.argmax()])
+
+    @cached_property
+    def _first_places(self) -> Ints:
+        """Where each folded word first stands."""
+        places = np.zeros(self.folded.max() + 1, np.int32)
+        places[self.folded[self.words[::-1]]] = np.arange(len(self.words), dtype=np.int32)[::-1]
+        return places
+
+    def _places(self, run: Ints) -> tuple[Ints, Ints]:
+        """For each pair of neighbours, the start and the size of its bucket in `positions`."""
+        buckets = _pair_buckets(run, (len(self.buckets) - 1).bit_length() - 1)
+        firsts = self.buckets.take(buckets).astype(np.int64)
+        return firsts, self.buckets[1:].take(buckets) - firsts
+
+    def _equal(self, run: Ints, starts: Ints, lengths: Ints, places: Ints) -> Ints:
+        """Which of these parts of `run` the text has at the matching place."""
+
+        def text(at: Ints) -> Ints:
+            return self.folded.take(self.words.take(at, mode="clip"))  # its ends are boundaries
+
+        # The two ends rule out nearly all, before the rest is compared.
+        same = (text(places) == run.take(starts)).nonzero()[0]
+        last = lengths.take(same) - 1
+        same = same[text(places.take(same) + last) == run.take(starts.take(same) + last)]
+        if not len(same):
+            return np.zeros(0, np.intp)
+        lengths, owner = lengths.take(same), owners(lengths.take(same))
+        within = ragged(starts.take(same), lengths)
+        agree = text(within + (places - starts).take(same).take(owner)) == run.take(within)
+        whole: Ints = same[np.logical_and.reduceat(agree, offsets_of(lengths)[:-1])]
+        return whole
+
+
+def _pair_buckets(run: Ints, bits: int) -> Ints:
+    firsts = scrambled(run[:-1])
+    mixed = scrambled((firsts ^ (firsts >> np.uint32(15))) + run[1:].astype(np.uint32))
+    return (mixed >> np.uint32(32 - bits)).astype(np.int64)

@@ -1,0 +1,172 @@
+"""The chain conditioned on the typed rules (Pachet and Roy's Markov constraints).
+
+Working backwards gives, for each state and each length so far, the chance that a free walk from
+there obeys the rules. Weighting each step by the chance where it leads then draws exactly from the
+walks that do obey them. If the chance is 0 at the start, none exists.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
+from markovtext.remix.plan import Brief
+from markovtext.remix.steering.automaton import automaton_of
+from markovtext.remix.steering.product import FINISHED, Product, product_of
+from markovtext.sampling.graph import Branches, Graph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_MOST_CHANCES = 50_000_000
+_MOST_LENGTHS = 20_001
+_MOST_WORK = 5_000_000_000  # edges visited while the chances settle
+_MOST_ROUNDS = 4_000
+_FAR = 300  # tokens before a bound on the length, where its exact distance has ceased to matter
+_TOLERANCE = 1e-8
+_LEAST_CHANCE = 1e-200  # so that a chance is only 0 if there is no way at all
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A node is length so far * product.size + state. The last length stands for any beyond it."""
+
+    product: Product
+    costs: Ints  # (edges,), what each adds to the length
+    chances: Floats  # (lengths, states)
+    nodes: Ints  # where walks start
+    weights: Floats  # for each of those, given the rules
+    lead: int  # lengths before the first in `chances`, so far from the bound as to be all alike
+
+    def fan_out(self, nodes: Ints) -> Ints:
+        states = nodes % self.product.size
+        sizes: Ints = self.product.starts[states + 1] - self.product.starts[states]
+        return sizes
+
+    def branches(self, nodes: Ints) -> Branches:
+        product, sizes = self.product, self.fan_out(nodes)
+        lengths, states = np.divmod(nodes, product.size)
+        edges, owner = ragged(product.starts[states], sizes), owners(sizes)
+        costs, targets = self.costs[edges], product.edges.targets[edges]
+        last = len(self.chances) - 1
+        layers = np.minimum(np.maximum(lengths - self.lead, 0).repeat(sizes) + costs, last)
+        weights = product.edges.probabilities[edges] * self.chances[layers, targets]
+        reached = np.minimum(lengths.repeat(sizes) + costs, self.lead + last)
+        targets = reached * product.size + targets
+        open_ = weights.nonzero()[0]
+        owner, weights = owner[open_], weights[open_]
+        probabilities = weights / np.bincount(owner, weights)[owner]
+        return Branches(owner, product.edges.tokens[edges[open_]], targets[open_], probabilities)
+
+
+def guide_of(graph: Graph, states: Ints, weights: Floats, brief: Brief) -> Guide | None:
+    """For walks that start in `states` with these weights. None if it would cost too much."""
+    request, vocabulary, running = brief.request, brief.vocabulary, bool(brief.request.length)
+    by_words = bool(request.words) and vocabulary.tokenizer.unit == "word"
+    by_chars = bool(request.chars) and not by_words
+    automaton = automaton_of(brief, spacing=by_chars)
+    product = product_of(graph, states, automaton, running) if automaton else None
+    if product is None:
+        return None
+    tokens = product.edges.tokens
+    if by_words:
+        costs, bounds = vocabulary.is_word[tokens], request.words
+        least, most, used = bounds.least, bounds.most, brief.words(brief.opening)[0]
+    elif by_chars:
+        costs, bounds = vocabulary.widths[tokens] + product.edges.spaces, request.chars
+        least, most, used = bounds.least, bounds.most, brief.chars(brief.opening)[0]
+    else:
+        costs, least, most, used = tokens > 0, request.length, request.length, len(brief.prompt.ids)
+
+    costs = costs.astype(np.int64)
+    fewest, longest = max((least or 0) - int(used), 0), None if most is None else most - int(used)
+    table = _table(product, costs, fewest, longest, exactly=running)
+    if table is None:
+        return None
+    chances, lead = table
+    nodes = np.arange(len(states)) + FINISHED + 1
+    weights = weights * chances[0, nodes]
+    return Guide(product, costs, chances, nodes[weights > 0], weights[weights > 0], lead)
+
+
+def _table(
+    product: Product, costs: Ints, least: int, most: int | None, exactly: bool
+) -> tuple[Floats, int] | None:
+    """The chances and their lead. Unless the length must be met `exactly`, a bound that needs too
+    large a table is left to the rules, which check every draft anyway."""
+    room = min(_MOST_CHANCES // product.size, _MOST_LENGTHS) - 2
+    lead = least - min(room, _FAR)
+    if lead > 0 and costs.max(initial=0) <= 1:
+        near = most - lead if most is not None and most - lead <= room else None
+        chances = _chances(product, costs, least - lead, near)
+        if chances is not None and len(chances) > 1 and _are_alike(chances[0], chances[1]):
+            return chances, lead
+    most = most if most is not None and most <= room else None
+    if exactly and most is None:
+        return None
+    chances = _chances(product, costs, least if least <= room else 0, most)
+    return None if chances is None else (chances, 0)
+
+
+def _are_alike(chances: Floats, later: Floats) -> bool:
+    """Whether they differ only by a factor, so that every earlier length would do the same."""
+    scale = later.sum() and chances.sum() / later.sum()
+    return bool(np.allclose(chances, scale * later, rtol=1e-6, atol=0))
+
+
+def _chances(product: Product, costs: Ints, least: int, most: int | None) -> Floats | None:
+    """The chance of finishing within the bounds, from each state at each length."""
+    last = least if most is None else most + 1
+    chances, costs = np.zeros((last + 1, product.size)), np.minimum(costs, last)
+    steps = {cost: _matrix(product, costs == cost) for cost in np.unique(costs).tolist() if cost}
+    # Edges that leave the length as it is tie a layer to itself. Past the last bound, all edges do.
+    settle = _settler(_matrix(product, costs == 0))
+    for length in reversed(range(last + (most is None))):
+        certain = np.zeros(product.size)
+        certain[FINISHED] = length >= least
+        for cost, step in steps.items() if length < last else ():
+            certain += step @ chances[min(length + cost, last)]
+        own = _settler(_matrix(product, costs >= 0)) if length == last and steps else settle
+        if (settled := own(_lifted(certain))) is None:
+            return None
+        chances[length] = settled
+    return chances
+
+
+def _settler(loops: "csr_array") -> Callable[[Floats], Floats | None]:
+    """What solves x = certain + loops @ x, as a series. It gives None if that takes too long."""
+    active = np.diff(loops.indptr).nonzero()[0]
+    outer = loops[active]
+    inner = outer[:, active]
+    rounds = min(_MOST_ROUNDS, _MOST_WORK // (inner.nnz + len(active) + 1))
+
+    def settled(certain: Floats) -> Floats | None:
+        term, total = _lifted(outer @ certain), certain[active]
+        for _ in range(0, rounds, 4):
+            reached = np.count_nonzero(total)
+            for _ in range(4):
+                total += term
+                term = inner @ _lifted(term)
+            small = term <= np.maximum(_TOLERANCE * total, 1e6 * _LEAST_CHANCE * (total > 0))
+            if small.all() and np.count_nonzero(total) == reached:
+                certain[active] = total
+                return _lifted(certain)
+        return None
+
+    return settled
+
+
+def _lifted(chances: Floats) -> Floats:
+    np.maximum(chances, _LEAST_CHANCE * (chances > 0), out=chances)
+    return chances
+
+
+def _matrix(product: Product, chosen: Ints) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    edges = product.edges
+    starts = offsets_of(np.bincount(edges.sources[chosen], minlength=product.size))
+    entries = (edges.probabilities[chosen], edges.targets[chosen], starts)
+    return csr_array(entries, shape=(product.size, product.size))

@@ -1,0 +1,1 @@
+"""How likely a text is: scores, next tokens and perplexity."""

@@ -1,0 +1,1 @@
+"""Phones, the lexicon and rules of pronunciation."""

@@ -1,0 +1,134 @@
+"""Rules of pronunciation, read from TOML. The bundled file explains the format."""
+
+import logging
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from markovtext.errors import MarkovTextError, did_you_mean
+from markovtext.sounds.datafiles import parsed_file, text_of
+from markovtext.sounds.phones import ALPHABET, PLAIN, STRESSES, VOWELS
+from markovtext.sources.examples import corpora_folder
+from markovtext.sources.streams import StrPath, shown_name
+from markovtext.tokens.spelling import caseless
+
+BUNDLED = "pronunciation-rules.toml"
+MOST_CHARACTERS = 200_000
+
+_KEYS = ("name", "change", "probability", "at", "after", "before", "words")
+_EXAMPLE = 'such as change = { T = "" }'
+
+# What a rule may name, and the written phones that this covers.
+_COVERED = {
+    name: frozenset(phone for phone, plain in PLAIN.items() if name in (phone, plain))
+    for name in PLAIN
+}
+_CLASSES = {
+    f"VOWEL{stress}": frozenset(phone for vowel in VOWELS for phone in _COVERED[vowel + stress])
+    for stress in ["", *STRESSES]
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """One entry of a rule's `change`, with that rule's conditions. None stands for "any"."""
+
+    rule: str
+    probability: float
+    said: tuple[frozenset[str], ...]  # what each phone of the dictionary may be
+    heard: tuple[str, ...]
+    at: str | None
+    after: frozenset[str] | None
+    before: frozenset[str] | None
+    words: frozenset[str] | None
+
+
+Rules = tuple[Change, ...]
+
+
+class _RuleError(Exception):
+    """What is wrong with a rule. The reader adds the place."""
+
+
+def load_rules(path: StrPath | None) -> Rules:
+    return _bundled() if path is None else parsed_file("--rules", path, _read)
+
+
+@cache
+def _bundled() -> Rules:
+    return _read(corpora_folder() / BUNDLED)
+
+
+def _read(path: StrPath) -> Rules:
+    name = shown_name(path)
+    try:
+        document = tomllib.loads(text_of(path, MOST_CHARACTERS))
+    except (ValueError, RecursionError) as error:
+        raise MarkovTextError(f"{name} is not valid TOML: {error}. Mend it there.") from error
+    rules = document.pop("rule", [])
+    if document or not isinstance(rules, list) or not all(isinstance(r, dict) for r in rules):
+        found = next(iter(document), "rule")
+        raise MarkovTextError(
+            f'{name}: "{found:.40}" is not a list of rules. Start each rule with the line [[rule]].'
+        )
+    if not rules:
+        logging.getLogger("markovtext").info("%s has no rules, so no sound is changed.", name)
+    changes: list[Change] = []
+    for number, rule in enumerate(rules, 1):
+        try:
+            changes += _changes({"name": f"rule {number}", **rule})
+        except _RuleError as error:
+            raise MarkovTextError(f"{name}, rule {number}: {error}") from None
+    return tuple(changes)
+
+
+def _changes(rule: dict[str, Any]) -> list[Change]:
+    for key in rule:
+        if key not in _KEYS:
+            hint = did_you_mean(key, _KEYS) or f" The keys are {', '.join(_KEYS)}."
+            raise _RuleError(f'"{key:.40}" is not a key of a rule.{hint}')
+    probability, change, at = rule.get("probability"), rule.get("change"), rule.get("at")
+    if type(probability) not in (int, float) or not 0 <= rule["probability"] <= 1:
+        raise _RuleError("it needs a probability from 0 to 1, such as probability = 0.1")
+    if not isinstance(change, dict) or not change or not all(map(str.split, change)):
+        raise _RuleError(f"it needs phones to change, {_EXAMPLE}")
+    if not all(isinstance(heard, str) for heard in change.values()):
+        raise _RuleError(f"what is heard must be phones in quotes, {_EXAMPLE}")
+    if at not in (None, "start", "end"):
+        raise _RuleError(f'at must be "start" or "end", not {at!r:.40}.')
+    after, before = _neighbours(rule, "after"), _neighbours(rule, "before")
+    words = frozenset(map(caseless, _names(rule, "words"))) if "words" in rule else None
+    return [
+        Change(
+            str(rule["name"]),
+            rule["probability"],
+            tuple(_COVERED[_phone(phone)] for phone in said.split()),
+            tuple(PLAIN[_phone(phone)] for phone in heard.split()),
+            at,
+            after,
+            before,
+            words,
+        )
+        for said, heard in change.items()
+    ]
+
+
+def _neighbours(rule: dict[str, Any], key: str) -> frozenset[str] | None:
+    if key not in rule:
+        return None
+    covered = [_CLASSES.get(name.upper()) or _COVERED[_phone(name)] for name in _names(rule, key)]
+    return frozenset().union(*covered)
+
+
+def _names(rule: dict[str, Any], key: str) -> list[str]:
+    names = [rule[key]] if isinstance(rule[key], str) else rule[key]
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise _RuleError(f'{key} must be a list of names in quotes, as in {key} = ["N"].')
+    return [name for several in names for name in several.split()]
+
+
+def _phone(name: str) -> str:
+    if name.upper() not in PLAIN:
+        raise _RuleError(f'"{name:.40}" is not a phone. {ALPHABET}')
+    return name.upper()

@@ -1,0 +1,89 @@
+"""Files as text: strictly decoded, with one kind of line end and no byte order mark."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, TextIO
+
+from markovtext._support.printing import printable
+from markovtext.errors import MarkovTextError
+from markovtext.sources.limits import MIB, Budget
+from markovtext.sources.options import check_encoding
+from markovtext.sources.signatures import checked_codec
+from markovtext.sources.streams import HEAD_BYTES, StrPath, open_bytes, shown_name, unpacked
+
+_NOISE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\0\x1a\ufeff]")
+
+
+class TextFile(NamedTuple):
+    name: str  # for messages
+    stream: TextIO
+    head: str  # the first few thousand characters, which are still to be read from the stream
+    short: bool  # the head is all that there is
+
+
+@contextmanager
+def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
+    """A text stream from a file, a compressed file or "-", on which every failure is explained."""
+    check_encoding(encoding)
+    name = shown_name(path)
+    with open_bytes(path) as file, decoding_errors(name, encoding):
+        yield as_text(unpacked(file, name, Budget()), name, encoding).stream
+
+
+def line_batches(path: StrPath, encoding: str | None = None) -> Iterator[list[str]]:
+    """Lines without their ends: about 1 MB at a time, or from a pipe those that have arrived."""
+    check_encoding(encoding)
+    name = shown_name(path)
+    with open_bytes(path) as file, decoding_errors(name, encoding):
+        stream = unpacked(file, name, Budget(), prompt=True)
+        codec = checked_codec(stream.peek(), name, encoding)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), True)
+        unfinished: list[str] = []
+        while data := stream.read1(MIB):
+            *lines, rest = decoder.decode(data).split("\n")
+            if lines:
+                lines[0] = "".join([*unfinished, lines[0]])
+                unfinished.clear()
+                yield lines
+            unfinished.append(rest)
+        if last := "".join(unfinished) + decoder.decode(b"", final=True):
+            yield [last.removesuffix("\n")]
+
+
+def as_text(stream: io.BufferedReader, name: str, encoding: str | None) -> TextFile:
+    head = stream.peek()
+    codec = checked_codec(head, name, encoding)
+    opening = io.StringIO(head.decode(codec, "replace"), newline=None).read()
+    return TextFile(name, io.TextIOWrapper(stream, codec), tidy(opening), len(head) < HEAD_BYTES)
+
+
+def tidy(text: str) -> str:
+    """The text without the stray codes and no-break spaces that would hide its format."""
+    if text.isprintable():
+        return text
+    return _NOISE.sub("", text).replace("\xa0", " ").replace("\u202f", " ")
+
+
+@contextmanager
+def decoding_errors(name: str, encoding: str | None) -> Iterator[None]:
+    codec = encoding or "UTF-8"
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise  # the caller's, from writing
+    except UnicodeError as error:
+        place = ""
+        if isinstance(error, UnicodeDecodeError) and error.start < len(error.object):
+            before = error.object[max(0, error.start - 40) : error.start].decode(codec, "ignore")
+            words = printable(" ".join(before.split()))
+            place = f" (byte 0x{error.object[error.start]:02x}"
+            place += f' after "{words}")' if words else ")"
+        tried = codecs.lookup(codec).name == "cp1252"
+        other = "utf-8 or mac-roman" if tried else "cp1252 for Western text from Windows"
+        raise MarkovTextError(
+            f"{name} is not valid {codec}{place}. Pass --encoding with the encoding that it was "
+            f"saved in, such as {other}."
+        ) from error

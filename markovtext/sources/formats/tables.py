@@ -1,0 +1,165 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from markovtext._support.printing import printable
+from markovtext.errors import MarkovTextError, plural
+from markovtext.sources.contents import Contents, known_as
+from markovtext.sources.documents import Record
+from markovtext.sources.files import TextFile, tidy
+from markovtext.sources.formats.columns import (
+    is_discord_channel,
+    is_personal,
+    speaker_columns,
+    text_column,
+    text_columns,
+)
+from markovtext.sources.formats.discord_csv import as_discord_channel
+from markovtext.sources.options import ReadOptions
+
+DELIMITERS = "\t,;|"
+NO_DELIMITER = "\x1f"  # for a single column, whose commas are part of the text
+SAMPLE_ROWS = 20
+LONGEST_CELL = 2**31 - 1  # the most that csv takes on every platform; its default is 131,072
+
+
+class _Layout(NamedTuple):
+    delimiter: str
+    above: int  # rows before the header
+    header: list[str]
+    named: bool  # the header has a column of the name that we are looking for
+    regular: bool  # no row of the sample is wider than the header
+    support: int  # rows of the sample that are exactly as wide
+
+
+def has_header(file: TextFile, column: str | None) -> bool:
+    """Whether a file that is not named as a table plainly is one."""
+    layout = _layout(file.head, column)
+    if column is not None:
+        return layout.named and (layout.above == 0 or len(layout.header) > 1)
+    plain_names = not any(re.search(r"[.!?]$|( .*){3}", name[:80]) for name in layout.header)
+    wide = len(layout.header) > 1 and layout.support > 1 and layout.regular
+    prose = ", " in file.head.partition("\n")[0]
+    return layout.named and layout.above == 0 and wide and plain_names and not prose
+
+
+def read_table(file: TextFile, options: ReadOptions) -> Contents:
+    layout = _layout(file.head, options.column)
+    if not layout.header:
+        return Contents("CSV table", [], "row", has_columns=True)
+    header = layout.header
+    column = text_column(header, options.column, file.name)
+    speakers = speaker_columns(header)
+    chosen = f'column "{printable(header[column])}"' if layout.named else "the only column"
+    notes = [f"took the text from {chosen}"]
+    if not layout.named:
+        notes.append("left out the first row as its header")
+    quoted = layout.delimiter != "\t" or _quotes_pair_up(file)
+
+    def records() -> Iterator[Record]:
+        rows = _rows(file, layout.delimiter, quoted)
+        titles = [row for _, row in islice(rows, layout.above + 1) if any(row)][:-1]
+        if titles:
+            notes.append(f"left out {plural(len(titles), 'row')} above the header")
+        for line, row in rows:
+            if any(row[len(header) :]):
+                raise MarkovTextError(
+                    f"line {line:,} of {file.name} has {len(row):,} cells, but the header has "
+                    f"{len(header):,}. Put double quotes round a cell that holds "
+                    f"{layout.delimiter!r}, or give every column a name."
+                )
+            if any(row):
+                row += [""] * (len(header) - len(row))
+                names = [row[speaker].strip() for speaker in speakers]
+                yield Record(row[column], line, known_as(names, options.speaker))
+
+    table = Contents(
+        "TSV table" if layout.delimiter == "\t" else "CSV table",
+        records(),
+        "row",
+        personal=is_personal(header),
+        has_columns=True,
+        has_speakers=bool(speakers),
+        notes=notes,
+    )
+    return as_discord_channel(table, options) if is_discord_channel(header) else table
+
+
+def _layout(head: str, column: str | None) -> _Layout:
+    """The delimiter and the header row that best explain the first rows."""
+    layouts = []
+    for delimiter in DELIMITERS:
+        rows = list(islice(_parser(io.StringIO(head), delimiter), SAMPLE_ROWS))
+        widest = 0
+        for above, row in enumerate(rows):
+            names = sum(map(bool, row))
+            # A header is wider than any title above it, and than Excel's "sep=;".
+            if names <= widest or re.fullmatch("sep=.?", row[0]):
+                continue
+            widest = names
+            header = [cell.strip() for cell in row]
+            below = [other for other in rows[above + 1 :] if any(other)]
+            layouts.append(
+                _Layout(
+                    delimiter if len(header) > 1 else NO_DELIMITER,
+                    above,
+                    header,
+                    named=bool(text_columns(header, column)),
+                    regular=not any(any(other[len(header) :]) for other in below),
+                    support=1 + sum(len(other) == len(header) for other in below),
+                )
+            )
+    return max(layouts, key=_merit, default=_Layout(",", 0, [], False, True, 0))
+
+
+def _merit(layout: _Layout) -> tuple[bool, int, int]:
+    wide = len(layout.header) > 1 and (layout.above == 0 or layout.support > 1)
+    return layout.named, layout.support if wide else 0, -layout.above
+
+
+def _quotes_pair_up(file: TextFile) -> bool:
+    """Spreadsheets quote the cells of TSV, but most programs leave a quote as it was typed."""
+    try:
+        list(_parser(io.StringIO(file.head), "\t", strict=True))
+    except csv.Error as error:
+        return not file.short and "end of data" in str(error)
+    return True
+
+
+def _rows(file: TextFile, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the line that it starts on."""
+    csv.field_size_limit(LONGEST_CELL)
+    line, lines_read = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal lines_read
+        for text in file.stream:
+            lines_read += 1
+            yield text
+
+    try:
+        for row in _parser(lines(), delimiter, strict=True, quoted=quoted):
+            yield line, row
+            line = lines_read + 1
+    except csv.Error as error:
+        raise MarkovTextError(
+            f"the row at line {line:,} of {file.name} has a quote out of place ({error}). "
+            'Close the quoted cell, and write a quote inside it as "".'
+        ) from None
+
+
+def _parser(
+    lines: Iterable[str], delimiter: str, strict: bool = False, quoted: bool = True
+) -> Iterator[list[str]]:
+    return csv.reader(
+        (tidy(line.removesuffix("\n")).rstrip(" ") + "\n" for line in lines),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )

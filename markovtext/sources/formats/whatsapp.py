@@ -1,0 +1,130 @@
+"""WhatsApp's exported chats, from iOS and Android, with dates in any local form."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from markovtext.sources.contents import Contents
+from markovtext.sources.documents import Record
+from markovtext.sources.files import TextFile, tidy
+
+MOST_TITLE_LINES = 3
+
+_MARKS = "\u200e\u200f\u202a\u202b\u202c"  # invisible; they set the direction of the text
+_DATE = rf"\d{{1,4}}(?:[{_MARKS}]?[./-] ?\d{{1,4}}){{2}}"
+_TIME = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?"
+_WORDS = r"[^\d\n\]:]"  # a comma, "PM", "a. m.", "klo", "오전" and the like
+_WHEN = rf"(?:{_DATE}{_WORDS}{{1,16}}{_TIME}|{_TIME}{_WORDS}{{1,16}}{_DATE})"
+_STAMP = re.compile(
+    rf"[{_MARKS} ]*+(?:(?P<ios>\[)[{_MARKS}]?{_WHEN}{_WORDS}{{0,16}}\]"
+    rf"|{_WHEN}(?:{_WORDS}{{0,16}}? [-–]|(?: [AaPp][Mm])?:)) "
+)
+_SENDER = re.compile(r"([^\n]{1,100}?):(?: |$)", re.MULTILINE)
+# A notice has no sender, but may quote a group's name, and that may hold a colon.
+_NOT_A_NAME = re.compile(r'^[^"]*"[^"]*$|“[^”]*$| (?:changed|created) (?:the|this|group) ')
+_LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)$")
+_GROUP_EVENT = re.compile(r" (?:added|changed|created|joined|removed) | (?:joined|left)$")
+
+_EDITED = re.compile(
+    r"\u200e?<(?=[^<>\n]{0,40}?(?:edit|bearbeit|modifi|bewerkt|измен))[^<>\n]{8,60}>\Z", re.I
+)
+# In every language, iOS opens its own words with a left-to-right mark.
+_OWN_WORDS = r"\u200e[^\W\d][^\u200e\n\d.,!?]{1,40}"  # such as "image omitted"
+_IOS_MEDIA = re.compile(rf"\u200e<[^<>\n]{{1,300}}>|(?<!\S){_OWN_WORDS}$", re.MULTILINE)
+_ANDROID_MEDIA = re.compile(r"\u200e?<[^\W\d](?=[^<>]*[^!-~])[^<>]*>")  # not "<b>" or "<3"
+_MEDIA_LINE = re.compile(
+    rf"""(?x)\u200e?(?:
+        [A-Z]{{3}}-\d{{8}}-WA\d+\.\w+\ \([^()]+\) | .+\ \(file\ attached\)
+      | <?\u200e?(?:image|video|audio|sticker|GIF|document|Contact\ card)\ omitted>?
+      | (?<=\u200e)<[^<>]+> | <[\w ]{{1,20}}:\ \d{{8}}-[^<>]+>
+      # Before the stand-in for a document comes its name or its page count, and not a caption.
+      | .{{1,300}}(?:\.[A-Za-z]\w{{1,4}}|\ •\ \u200e?\d[^\u200e]{{1,30}})\ {_OWN_WORDS}
+      | .{{1,300}}\u200e(?:document\ omitted|<[^<>]+\.\w+>)(?<![jJ][pP][gG]>)(?<!mp4>)
+      | [\w ]{{1,20}}:\ https://maps\.google\.com/\S+
+    )"""
+)
+_DELETED = re.compile(
+    r"\u200e?(?:This message was deleted(?: by admin.*)?|You deleted this message(?: as admin)?"
+    r"|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Se eliminó este mensaje"
+    r"|Eliminaste este mensaje|Ce message a été supprimé|Vous avez supprimé ce message"
+    r"|Mensagem apagada|Questo messaggio è stato eliminato|Dit bericht is verwijderd)\.?"
+)
+_NOTICE = re.compile(
+    r"null|Missed (?:group )?(?:voice|video) call|[Ll]ive location shared"
+    r"|Waiting for this message(?:\. This may take a while)?\.?"
+    r"|Messages and calls are end-to-end encrypted\. (?:No one|Only people) .*"
+    r"|POLL:\n(?s:.*)"
+)
+
+
+def is_whatsapp(file: TextFile) -> bool:
+    """A diary or a log also has a time on each line, but no person speaking after it."""
+    above: Counter[str] = Counter()
+    entries = [entry for entry, _, _ in _entries(file.head.split("\n"), above)]
+    if not entries or above.total() > MOST_TITLE_LINES:
+        return False
+    if re.search("whatsapp|_chat.txt$", file.name, re.IGNORECASE) or "end-to-end" in entries[0]:
+        return True
+    senders = [sender[1] if (sender := _SENDER.match(entry)) else "" for entry in entries]
+    people = {sender for sender in senders if sender and not _LOG_LEVEL.search(sender)}
+    others = [entry for entry, sender in zip(entries, senders, strict=True) if sender not in people]
+    # A group may open with many notices, which are about its members.
+    unexplained = sum(
+        not _GROUP_EVENT.search(entry) and not any(name in entry for name in people)
+        for entry in others
+    )
+    return len(entries) - len(others) >= max(1, unexplained)
+
+
+def read_whatsapp(file: TextFile) -> Contents:
+    left_out: Counter[str] = Counter()
+
+    def records() -> Iterator[Record]:
+        for entry, line, ios in _entries(file.stream, left_out):
+            sender = _SENDER.match(entry)
+            if sender is None or _NOT_A_NAME.search(sender[1]):
+                left_out["notice"] += 1
+            elif (text := _typed_text(entry[sender.end() :].strip(), ios, left_out)) is not None:
+                yield Record(text, line, sender[1].strip(f"{_MARKS}~ "))
+
+    return Contents(
+        "WhatsApp chat", records(), "message", personal=True, has_speakers=True, left_out=left_out
+    )
+
+
+def _entries(lines: Iterable[str], left_out: Counter[str]) -> Iterator[tuple[str, int, bool]]:
+    """What follows each time stamp, up to the next; its line; and whether iOS wrote it."""
+    entry: list[str] = []
+    start, ios = 0, False
+    for number, raw in enumerate(lines, 1):
+        line = tidy(raw.removesuffix("\n"))
+        if stamp := _STAMP.match(line):
+            if entry:
+                yield "\n".join(entry), start, ios
+            entry, start, ios = [line[stamp.end() :].rstrip()], number, bool(stamp["ios"])
+        elif entry:
+            entry.append(line.rstrip())
+        elif line.strip():
+            left_out["title line"] += 1
+    if entry:
+        yield "\n".join(entry), start, ios
+
+
+def _typed_text(body: str, ios: bool, left_out: Counter[str]) -> str | None:
+    """What the sender typed, or None if WhatsApp wrote all of it."""
+    if body.endswith(">"):
+        body = _EDITED.sub("", body).rstrip()
+    first_line, _, caption = body.partition("\n")
+    if _DELETED.fullmatch(body):
+        left_out["deleted message"] += 1
+        return None
+    if _MEDIA_LINE.fullmatch(first_line) or (not ios and _ANDROID_MEDIA.fullmatch(first_line)):
+        left_out["attachment"] += 1
+        return caption or None
+    if _NOTICE.fullmatch(body) or (ios and body[:1] == "\u200e" and body[1:2] != "@"):
+        left_out["notice"] += 1
+        return None
+    body, attachments = _IOS_MEDIA.subn("", body) if ios else (body, 0)
+    if attachments:
+        left_out["attachment"] += attachments
+    return body.replace("\u200e", "")

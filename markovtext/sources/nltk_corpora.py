@@ -1,0 +1,125 @@
+"""`nltk:` sources, through NLTK's corpus readers. Nothing is downloaded."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+from nltk.corpus import reader as readers
+from nltk.corpus.util import LazyCorpusLoader
+
+from markovtext._support.printing import printable
+from markovtext.errors import MarkovTextError, did_you_mean
+from markovtext.sources.contents import Contents
+from markovtext.sources.detokenizing import natural
+from markovtext.sources.documents import Record
+from markovtext.sources.formats.plain import read_plain
+from markovtext.sources.names import listed
+
+Corpus = Any  # NLTK has no type annotations
+
+
+def read_corpus(address: str, pretokenized: bool) -> Iterator[tuple[str, Contents]]:
+    """The names and contents of the documents at NAME or NAME/FILEID."""
+    name, _, file_id = address.partition("/")
+    source = printable(f"nltk:{address}")
+    with _nltk_errors(source):
+        corpus = _loaded(name)
+        files = _files(corpus, name, file_id)
+    if isinstance(corpus, readers.PlaintextCorpusReader):
+        for file in files:
+            with _nltk_errors(source):
+                text = corpus.raw(file).removeprefix("\ufeff")
+            yield f"nltk:{name}/{file}", read_plain(io.StringIO(text, newline=None))
+        return
+    with _nltk_errors(source):
+        unit, texts = _texts(corpus, name, files, " ".join if pretokenized else natural)
+
+    def records() -> Iterator[Record]:
+        with _nltk_errors(source):
+            for number, (text, speaker) in enumerate(texts, 1):
+                yield Record(text, number, speaker)
+
+    personal, has_speakers = unit == "post", unit == "turn"
+    yield source, Contents(f"NLTK {unit}s", records(), unit, personal, has_speakers=has_speakers)
+
+
+def _loaded(name: str) -> Corpus:
+    corpora = {
+        known: corpus
+        for known, corpus in vars(import_module("nltk.corpus")).items()
+        if isinstance(corpus, LazyCorpusLoader | readers.CorpusReader)
+    }
+    if name not in corpora:
+        raise MarkovTextError(
+            f"NLTK has no corpus called {name!r}.{did_you_mean(name, corpora)} "
+            "Some that it has are brown, gutenberg, names and switchboard."
+        )
+    try:
+        corpora[name].ensure_loaded()
+    except LookupError:
+        package = corpora[name].__name__.partition("/")[0]
+        raise MarkovTextError(
+            f"the NLTK corpus {name} is not installed. "
+            f"Download it with: python -m nltk.downloader {package}"
+        ) from None
+    return corpora[name]
+
+
+def _files(corpus: Corpus, name: str, file_id: str) -> list[str]:
+    files = list(corpus.fileids())
+    if file_id and file_id not in files:
+        raise MarkovTextError(
+            f"nltk:{name} has no file {file_id!r}.{did_you_mean(file_id, files)} "
+            f"Its files are {listed(files)}."
+        )
+    return [file_id] if file_id else files
+
+
+def _texts(
+    corpus: Corpus, name: str, files: list[str], join: Callable[[list[str]], str]
+) -> tuple[str, Iterable[tuple[str, str]]]:
+    """What the corpus is a list of, and each one's text and speaker."""
+    if hasattr(corpus, "turns"):
+        return "turn", ((join(turn), turn.speaker) for turn in corpus.turns())
+    if hasattr(corpus, "posts"):
+        unit, texts = "post", map(join, corpus.posts(files))
+    elif isinstance(corpus, readers.TwitterCorpusReader):
+        unit, texts = "post", map(str, corpus.strings(files))
+    elif hasattr(corpus, "sents"):
+        unit, texts = "sentence", map(join, _sentences(corpus, name, files))
+    elif isinstance(corpus, readers.WordListCorpusReader):
+        unit, texts = "word", map(str, corpus.words(files))
+    elif isinstance(corpus, readers.CMUDictCorpusReader):
+        unit, texts = "word", map(str, dict.fromkeys(corpus.words()))
+    else:
+        raise MarkovTextError(
+            f"nltk:{name} is not a corpus of texts, sentences or words. Choose another, such as "
+            "brown, or write what you want from it to a text file."
+        )
+    return unit, ((text, "") for text in texts)
+
+
+def _sentences(corpus: Corpus, name: str, files: list[str]) -> Iterable[list[str]]:
+    if name == "brown":  # word/tag, a sentence to a line; cut here, it is read five times faster
+        lines = (line.split() for file in files for line in corpus.raw(file).splitlines())
+        return ([word.rpartition("/")[0] or word for word in line] for line in lines if line)
+    if isinstance(corpus, readers.BracketParseCorpusReader):  # its trees hold unspoken traces
+        tagged = corpus.tagged_sents(files)
+        return ([word for word, tag in sentence if tag != "-NONE-"] for sentence in tagged)
+    return map(list, corpus.sents(files))
+
+
+@contextmanager
+def _nltk_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (MarkovTextError, MemoryError):
+        raise
+    except Exception as error:  # each of NLTK's readers fails in its own way
+        cause = printable(" ".join(str(error).replace("*", "").split()))
+        raise MarkovTextError(
+            f"NLTK could not read {source} ({cause}). Download the corpus again, or give the path "
+            "of its files instead."
+        ) from error

@@ -1,0 +1,1 @@
+"""Millions of strings in flat arrays, and a hash table of them."""

@@ -1,0 +1,111 @@
+"""Strings as spans of one byte buffer, so that millions can be handled without Python objects."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from markovtext._support.arrays import Bools, Bytes, Ints, gather, ragged
+from markovtext._support.threads import in_threads
+
+_HEAD = 16  # bytes that are read in two steps; nearly every word ends within them
+PADDING = b" " * _HEAD  # ends every buffer, so that no read goes past its end
+_BLOCK = 1 << 14  # strings whose byte indices fit the processor's cache
+_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Spans(NamedTuple):
+    """Non-empty strings without NUL. In `data`, white space follows each."""
+
+    data: Bytes
+    starts: Ints
+    lengths: Ints
+
+    @classmethod
+    def split(cls, text: bytes) -> "Spans":
+        """The runs between ASCII white space, in text that has no other control characters."""
+        data = np.frombuffer(b"".join([b" ", text, PADDING]), np.uint8)
+        spaces = (data[: len(text) + 2] <= 32).nonzero()[0]
+        starts = spaces[:-1] + 1
+        lengths = spaces[1:] - starts
+        if lengths.all():
+            return cls(data, starts, lengths)
+        return cls(data, starts, lengths).pick((lengths > 0).nonzero()[0])
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "Spans":
+        """One span for each string. None may be empty or hold white space."""
+        return cls.split(" ".join(strings).encode())
+
+    def pick(self, which: Ints) -> "Spans":
+        return Spans(self.data, self.starts.take(which), self.lengths.take(which))
+
+    def line_starts(self) -> Ints:
+        """For each line, blank or not, the first span on or after it; then the number of spans."""
+        newlines = (self.data == 10).nonzero()[0]
+        return np.concatenate([[0], self.starts.searchsorted(newlines), [len(self.starts)]])
+
+    def spaced(self) -> Bytes:
+        """The strings end to end, with a space after each."""
+        data = self._replace(lengths=self.lengths + 1).joined()
+        data[(self.lengths + 1).cumsum() - 1] = 32
+        return data
+
+    def joined(self) -> Bytes:
+        """The strings end to end."""
+
+        def block(start: int) -> Bytes:
+            part = slice(start, start + _BLOCK)
+            return gather(self.data, ragged(self.starts[part], self.lengths[part]))
+
+        if len(self.starts) <= _BLOCK:
+            return block(0)
+        return np.concatenate(in_threads(block, range(0, len(self.starts), _BLOCK)))
+
+    def keys(self) -> Ints:
+        """Well-mixed 64-bit keys. Strings of up to 8 bytes share a key with no other string."""
+        keys = self._eights()
+        long = (self.lengths > 8).nonzero()[0]
+        if len(long):
+            spans = self.pick(long)
+            hashes = _mixed(_mixed(keys.take(long)) + spans._eights(8))
+            longer = (spans.lengths > _HEAD).nonzero()[0]
+            if len(longer):
+                eights, places, firsts = spans.pick(longer)._tails()
+                eights += places.view(np.uint64) * _GOLDEN
+                hashes[longer] += np.add.reduceat(_mixed(_mixed(eights)), firsts)
+            keys[long] = hashes & ~np.uint64(0xFF)  # a short string's lowest byte is never zero
+        return _mixed(keys)
+
+    def equals(self, other: "Spans") -> Bools:
+        """Whether each string is byte for byte the matching one in `other`."""
+        same: Bools = (self.lengths == other.lengths) & (self._eights() == other._eights())
+        same &= self._eights(8) == other._eights(8)
+        longer = (same & (self.lengths > _HEAD)).nonzero()[0]
+        if len(longer):
+            mine, _, firsts = self.pick(longer)._tails()
+            same[longer] = np.logical_and.reduceat(mine == other.pick(longer)._tails()[0], firsts)
+        return same
+
+    def _eights(self, skipped: int = 0) -> Ints:
+        """Up to 8 bytes of each string, after the `skipped` ones, as one number."""
+        size = len(self.data) - 7 - skipped
+        eights: Ints = np.ndarray((size,), "<u8", self.data, skipped, strides=(1,))[self.starts]
+        eights &= gather(_LOW_BYTES, self.lengths - skipped if skipped else self.lengths)
+        return eights
+
+    def _tails(self) -> tuple[Ints, Ints, Ints]:
+        """All after the head as numbers of 8 bytes, their places, and where each string's begin."""
+        counts = (self.lengths - _HEAD + 7) >> 3
+        firsts = counts.cumsum() - counts
+        places = (np.arange(counts.sum()) - firsts.repeat(counts) << 3) + _HEAD
+        starts, lengths = self.starts.repeat(counts) + places, self.lengths.repeat(counts) - places
+        return Spans(self.data, starts, lengths)._eights(), places, firsts
+
+
+def _mixed(numbers: Ints) -> Ints:
+    """Spread every bit into the high ones, in place. No two numbers mix to the same."""
+    numbers ^= numbers >> np.uint64(29)
+    numbers *= _GOLDEN
+    return numbers
