@@ -5,6 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+ANY = "(any)"  # the one state of order 0, whose own name is empty
+
+_LONGEST_LABEL = 40
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
@@ -18,6 +21,12 @@ def printable(text: str, keep: str = "") -> str:
 def visible(token: str) -> str:
     """A token or a state for a table, where a space at its edge could not be seen."""
     return printable(re.sub(r"^ | $|(?<= ) (?= )", "␣", token))
+
+
+def label(name: str) -> str:
+    """A state or a token for a picture or a page: short, and with nothing that XML forbids."""
+    shown = re.sub("[\ufffe\uffff]", "\ufffd", visible(name)) or ANY
+    return shown if len(shown) <= _LONGEST_LABEL else shown[: _LONGEST_LABEL - 1] + "…"
 
 
 def width(text: str) -> int:

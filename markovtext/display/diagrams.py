@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from markovtext._support.printing import label
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import ENDING, largest
-from markovtext.display.views import MOST_DRAWN, amount, fitting, label, note_omission, omission
+from markovtext.display.views import MOST_DRAWN, amount, fitting, note_omission, omission
 
 MOST_ARROWS = 200  # more cannot be read, and Graphviz takes minutes to lay them out
 

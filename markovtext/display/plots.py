@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints
+from markovtext._support.printing import label
 from markovtext._support.writing import replacing
 from markovtext.chains.chain import Chain, Start
 from markovtext.chains.excerpt import largest
 from markovtext.chains.forecasting import distributions
 from markovtext.chains.limits import MOST_STEPS
-from markovtext.display.views import DEFAULT_TOP, MOST_DRAWN, fitting, grid, label, omission
+from markovtext.display.views import DEFAULT_TOP, MOST_DRAWN, fitting, grid, omission
 from markovtext.errors import MarkovTextError, UsageError, check_whole
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from itertools import pairwise
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints
-from markovtext._support.printing import printable, table, visible, width
+from markovtext._support.printing import ANY, printable, table, visible, width
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
-from markovtext.display.views import ANY, START, amount, fitting, grid, note_omission, omission
+from markovtext.display.views import START, amount, fitting, grid, note_omission, omission
 
 _WIDEST_GRID = 100  # columns of the terminal
 _PER_LINE = 5  # followers

@@ -1,24 +1,21 @@
 """What every view of a matrix shares: which part of it fits, and how that is said."""
 
 import logging
-import re
 
 import numpy as np
 
 from markovtext._support.arrays import Ints
-from markovtext._support.printing import number, visible
+from markovtext._support.printing import number
 from markovtext.chains.chain import Chain
 from markovtext.chains.excerpt import Excerpt, largest
 from markovtext.errors import check_whole
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 START = "<start of text>"
-ANY = "(any)"  # the one state of order 0, whose own name is empty
 
 SMALL = 30  # a chain with no more states than this is shown whole
 DEFAULT_TOP = 10
 MOST_DRAWN = 100  # states in a picture
-_LONGEST_LABEL = 40
 
 
 def fitting(chain: Chain, top: int | None, most: int | None = None) -> int:
@@ -45,12 +42,6 @@ def note_omission(omitted: str) -> None:
 def amount(value: float) -> str:
     """A count in full, or a probability to four digits."""
     return f"{value:,}" if isinstance(value, int) else number(value)
-
-
-def label(name: str) -> str:
-    """A state or a token for a picture or a page: short, and with nothing that XML forbids."""
-    shown = re.sub("[\ufffe\uffff]", "\ufffd", visible(name)) or ANY
-    return shown if len(shown) <= _LONGEST_LABEL else shown[: _LONGEST_LABEL - 1] + "…"
 
 
 def grid(shown: Excerpt, top: int) -> tuple[list[str], list[list[float]]]:

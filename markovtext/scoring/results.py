@@ -39,9 +39,22 @@ class Score:
         return Score, (self.text, self.log10, self.perplexity, partial(list, self.tokens))
 
     def _repr_html_(self) -> str:
-        from markovtext.display.notebook import score_html
+        """Each token's share of the score, for Jupyter."""
+        from markovtext._support import html
+        from markovtext._support.printing import label
 
-        return score_html(self)
+        caption = f"log10 {self.log10:.4f}, perplexity {self.perplexity:,.2f}"
+        if len(shown := self.tokens[:200]) < len(self.tokens):
+            caption += f"; the first {len(shown)} of {len(self.tokens):,} tokens"
+        rows = (
+            [
+                html.heading(label(token) + " (unknown)" * unknown),
+                html.shaded(10**log10),
+                f"<td>{log10:.4f}</td><td>{order}</td>",
+            ]
+            for token, log10, order, unknown in shown
+        )
+        return html.table(caption, ["token", "probability", "log10", "order"], rows)
 
 
 @dataclass

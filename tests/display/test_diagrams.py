@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from markovtext import Chain, MarkovTextError, load
+from markovtext._support.printing import label
 from markovtext.display.diagrams import MOST_ARROWS, matrix_dot, matrix_mermaid
-from markovtext.display.views import label
 from tests.chains.samples import HOSTILE, ring
 
 

@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from markovtext import END, load, train
-from markovtext.display.views import label
+from markovtext._support.printing import label
 from tests.chains.samples import HOSTILE, ring
 
 

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from markovtext import MarkovTextError, load, train
+from markovtext._support.printing import label
 from markovtext.display.plots import plot_forecast, plot_matrix
-from markovtext.display.views import label
 from tests.chains.samples import HOSTILE, ring
 
 Figure = pytest.importorskip("matplotlib.figure").Figure
