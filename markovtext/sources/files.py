@@ -9,12 +9,16 @@ from typing import NamedTuple, TextIO
 
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError
+from markovtext.sources.documents import UnsuitableError
 from markovtext.sources.limits import MIB, Budget
 from markovtext.sources.options import check_encoding
-from markovtext.sources.signatures import checked_codec
 from markovtext.sources.streams import HEAD_BYTES, StrPath, open_bytes, shown_name, unpacked
 
 _NOISE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\0\x1a\ufeff]")
+_CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f]")  # not those that terminal output is full of
+_STRAY_CONTROLS = 12
+# Formats that open with nothing but printable characters, and so would pass for text.
+_OTHER_FORMATS = {"a PDF": r"%PDF-\d", "RTF": r"\{\\rtf\d", "a contact card": "BEGIN:VCARD"}
 
 
 class TextFile(NamedTuple):
@@ -39,7 +43,7 @@ def line_batches(path: StrPath, encoding: str | None = None) -> Iterator[list[st
     name = shown_name(path)
     with open_bytes(path) as file, decoding_errors(name, encoding):
         stream = unpacked(file, name, Budget(), prompt=True)
-        codec = checked_codec(stream.peek(), name, encoding)
+        codec = _checked_codec(stream.peek(), name, encoding)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), True)
         unfinished: list[str] = []
         while data := stream.read1(MIB):
@@ -55,9 +59,46 @@ def line_batches(path: StrPath, encoding: str | None = None) -> Iterator[list[st
 
 def as_text(stream: io.BufferedReader, name: str, encoding: str | None) -> TextFile:
     head = stream.peek()
-    codec = checked_codec(head, name, encoding)
+    codec = _checked_codec(head, name, encoding)
     opening = io.StringIO(head.decode(codec, "replace"), newline=None).read()
     return TextFile(name, io.TextIOWrapper(stream, codec), tidy(opening), len(head) < HEAD_BYTES)
+
+
+def _checked_codec(head: bytes, name: str, encoding: str | None) -> str:
+    """The codec for `encoding` that drops a byte order mark, unless `head` shows it is wrong."""
+    codec = codecs.lookup(encoding or "utf-8").name
+    for marked in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"):
+        if head.startswith("\ufeff".encode(marked)):
+            if not codec.startswith(family := marked[:6]):
+                raise MarkovTextError(f"{name} is {family.upper()}. Pass --encoding {family}.")
+            codec = "utf-8-sig" if family == "utf-8" else family
+            break
+    text = head.decode(codec, "replace")
+    if kind := _other_format(head, text):
+        raise not_text(name, kind)
+    # An encoding with a character for each byte seldom fails, even on the wrong file.
+    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+    if len(text) == len(head) and not as_utf8.isascii() and "\ufffd" not in as_utf8:
+        raise MarkovTextError(
+            f"{name} looks like UTF-8, which {encoding} would garble. Leave out --encoding. If "
+            "other files need it, save those as UTF-8 first."
+        )
+    return codec
+
+
+def _other_format(head: bytes, text: str) -> str | None:
+    if not (controls := len(_CONTROL.findall(text.strip("\0") or text))):
+        return next((kind for kind, sign in _OTHER_FORMATS.items() if re.match(sign, text)), None)
+    import filetype  # type: ignore[import-untyped]
+
+    if extension := filetype.guess_extension(head):
+        return f"a file of the type {extension.upper()}"
+    binary = controls > max(_STRAY_CONTROLS, len(text) // 20)
+    return "binary data, unless it needs an --encoding such as utf-16-le" if binary else None
+
+
+def not_text(name: str, kind: str) -> UnsuitableError:
+    return UnsuitableError(f"{name} is not text: it is {kind}. Save its words as plain text first.")
 
 
 def tidy(text: str) -> str:

@@ -2,29 +2,25 @@
 
 import os
 import re
-import shutil
-import tempfile
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, plural
-from markovtext.sources.formats.detection import suffix_of
-from markovtext.sources.limits import Budget
-from markovtext.sources.names import listed
-from markovtext.sources.signatures import not_text
+from markovtext.sources.files import not_text
+from markovtext.sources.limits import MOST_ZIP_DEPTH
+from markovtext.sources.names import comma_list, suffix_of
 from markovtext.sources.streams import Binary, open_bytes, read_errors
 
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+
 _MODELS = (".markov", ".arpa", ".toml")
-_X_POSTS = re.compile(r"tweets?(-part\d+)?\.js")
 _X_OTHERS = re.compile(r"(account|manifest|like|follower|(deleted-tweet|direct-message).*)\.js")
 _TELEGRAM_FOLDERS = {"chats", "files", "photos", "contacts", "lists", "profile_pictures"}
-_WHATSAPP_CHAT = re.compile(r"(?i).*whatsapp.*\.(txt|zip)|_chat\.txt")  # in any language
 _WHATSAPP_MEDIA = re.compile(r"[A-Z]{3}-\d{8}-WA\d+")
 _OFFICE_PARTS = {"[Content_Types].xml", "word/document.xml", "mimetype"}
 
@@ -47,7 +43,7 @@ class PassedOver:
 
     def notes(self) -> list[str]:
         return [
-            f"passed over {plural(len(set(names)), 'item')} ({reason}): {listed(names)}"
+            f"passed over {plural(len(set(names)), 'item')} ({reason}): {comma_list(names)}"
             for reason, names in self._names.items()
         ]
 
@@ -66,32 +62,43 @@ def folder_entries(root: Path, within: PurePosixPath | None = None) -> Iterator[
 
 
 @contextmanager
-def zip_entries(file: Binary, name: str) -> Iterator[list[Entry]]:
-    """`file` must be able to seek."""
-    with read_errors(name):
-        archive = zipfile.ZipFile(file)
-    with archive:
+def zip_entries(file: Binary, name: str, outer_zips: int) -> Iterator[list[Entry]]:
+    import shutil
+    import tempfile
+    import zipfile
+
+    @contextmanager
+    def opened(member: zipfile.ZipInfo) -> Iterator[Binary]:
+        if member.flag_bits & 1:
+            raise MarkovTextError(f"{name} is protected by a password. Unpack it first.")
+        # zipfile unpacks the other methods with no bound on memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise MarkovTextError(f"{name} is packed by an unusual method. Unpack it first.")
+        with read_errors(name):
+            content = archive.open(member)
+        with content:
+            yield content
+
+    if outer_zips >= MOST_ZIP_DEPTH:
+        raise MarkovTextError(
+            f"{name} is past the limit of {MOST_ZIP_DEPTH} zips inside one another. Unpack it."
+        )
+    with ExitStack() as stack:
+        with read_errors(name):
+            if not file.seekable():  # it comes down a pipe, or lies in another
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+            archive = stack.enter_context(zipfile.ZipFile(file))
         if _OFFICE_PARTS & set(archive.namelist()):
             raise not_text(name, "a Word or other office document, or an e-book")
-        members = [member for member in archive.infolist() if member.filename[-1:] not in "/\\"]
         yield [
-            Entry(
-                _member_path(member), partial(_open_member, archive, member, name), member.file_size
-            )
-            for member in members
+            Entry(_safe_path(member.filename), partial(opened, member), member.file_size)
+            for member in archive.infolist()
+            if member.filename[-1:] not in "/\\"
         ]
 
 
-@contextmanager
-def spooled(stream: Binary, name: str) -> Iterator[Binary]:
-    """A copy that can seek, of a zip that comes down a pipe or lies in another."""
-    with tempfile.TemporaryFile() as copy:
-        with read_errors(name):
-            shutil.copyfileobj(stream, copy)
-        yield copy
-
-
-def chosen(entries: list[Entry], name: str, budget: Budget, passed: PassedOver) -> list[Entry]:
+def chosen(entries: list[Entry], name: str, passed: PassedOver) -> list[Entry]:
     """The entries to try, sorted. The others are added to `passed`."""
     exports = dict(_exports([entry.path for entry in entries], name))
     kept = []
@@ -100,7 +107,7 @@ def chosen(entries: list[Entry], name: str, budget: Budget, passed: PassedOver) 
         root = next((folder for folder in path.parents if folder in exports), None)
         if hidden := [depth for depth, part in enumerate(parts, 1) if _is_hidden(part)]:
             passed.add(PurePosixPath(*parts[: hidden[0]]), "hidden")
-        elif root is not None and not exports[root].wanted(path.name):
+        elif root is not None and not re.fullmatch(exports[root].wanted, path.name):
             passed.add(PurePosixPath(*parts[: len(root.parts) + 2]), exports[root].reason)
         elif suffix_of(path.name) in _MODELS:
             passed.add(path, "a model or a chain")
@@ -108,57 +115,44 @@ def chosen(entries: list[Entry], name: str, budget: Budget, passed: PassedOver) 
             passed.add(path, entry.obstacle)
         else:
             kept.append(entry)
-    # Refuse a bomb on its own word, before any of it is unpacked.
-    budget.check(name, sum(entry.size for entry in kept))
     return kept
 
 
 class _Export(NamedTuple):
-    wanted: Callable[[str], object]  # given the name of a file
+    """A folder that an app exported. All but its posts or messages may be private."""
+
+    wanted: str  # a pattern for the names of files
     reason: str
 
 
+_X = _Export(r"tweets?(-part\d+)?\.js", "not the posts of an X archive")
+_IOS = _Export(r"_chat\.txt", "attached to a WhatsApp chat")
+_ANDROID = _IOS._replace(wanted=r"(?i).*whatsapp.*\.(txt|zip)|_chat\.txt")  # in any language
+_TELEGRAM = _Export(r"result\.json", "attached to a Telegram export")
+_BY_NAME = {"Your archive.html": _X, "_chat.txt": _IOS}
+
+
 def _exports(paths: list[PurePosixPath], name: str) -> Iterator[tuple[PurePosixPath, _Export]]:
-    """The folders that an app exported. All but their posts or messages may be private."""
     folders = {folder for path in paths for folder in path.parents}
-    with_posts = {path.parent for path in paths if _X_POSTS.fullmatch(path.name)}
+    with_posts = {path.parent for path in paths if re.fullmatch(_X.wanted, path.name)}
     with_media = {path.parent for path in paths if _WHATSAPP_MEDIA.match(path.name)}
-    whatsapp = _Export(_WHATSAPP_CHAT.fullmatch, "attached to a WhatsApp chat")
-    x_archive = _Export(_X_POSTS.fullmatch, "not the posts of an X archive")
     for path in paths:
         folder = path.parent
-        if _X_OTHERS.fullmatch(path.name) and folder in with_posts:
-            root = folder.parent if folder.name == "data" else folder
-            yield root, x_archive
-        elif path.name == "Your archive.html":
-            yield folder, x_archive
-        elif path.name == "_chat.txt":
-            yield folder, _Export(path.name.__eq__, whatsapp.reason)
-        elif path.suffix == ".txt" and _WHATSAPP_CHAT.fullmatch(path.name):
+        if path.name in _BY_NAME:
+            yield folder, _BY_NAME[path.name]
+        elif _X_OTHERS.fullmatch(path.name) and folder in with_posts:
+            yield folder.parent if folder.name == "data" else folder, _X
+        elif path.suffix == ".txt" and re.fullmatch(_ANDROID.wanted, path.name):
             # Android names the export after the chat. Elsewhere it may lie among other texts.
             if folder in with_media or (folder.name or Path(name).name).startswith(path.stem):
-                yield folder, whatsapp
+                yield folder, _ANDROID
         elif path.name == "result.json" and any(folder / f in folders for f in _TELEGRAM_FOLDERS):
-            yield folder, _Export(path.name.__eq__, "attached to a Telegram export")
+            yield folder, _TELEGRAM
 
 
 def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def _member_path(member: zipfile.ZipInfo) -> PurePosixPath:
-    parts = re.split(r"[/\\]", member.filename)
-    return PurePosixPath(*(part for part in parts if part != ".."))
-
-
-@contextmanager
-def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Iterator[Binary]:
-    if member.flag_bits & 1:
-        raise MarkovTextError(f"{name} is protected by a password. Unpack it first.")
-    # zipfile unpacks the other methods with no bound on memory.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise MarkovTextError(f"{name} is packed by an unusual method. Unpack it first.")
-    with read_errors(name):
-        file = archive.open(member)
-    with file:
-        yield file
+def _safe_path(member: str) -> PurePosixPath:
+    return PurePosixPath(*(part for part in re.split(r"[/\\]", member) if part != ".."))

@@ -1,8 +1,9 @@
 """Names of files, columns and speakers: how they are compared, and how they are shown."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from pathlib import PurePath
 
 from markovtext._support.printing import printable
 
@@ -17,7 +18,23 @@ def folded(name: str) -> str:
     return "".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cf")).strip()
 
 
-def listed(names: Iterable[str]) -> str:
+def same_speaker(name: str, typed: str) -> bool:
+    return folded(name).lstrip("~@ ") == folded(typed).lstrip("~@ ")
+
+
+def known_as(names: Sequence[str], speaker: str | None) -> str:
+    """Of the names that one person has, the one that --speaker gave, or else the first."""
+    given = [name for name in names if same_speaker(name, speaker)] if speaker else []
+    return next(filter(None, given or names), "")
+
+
+def suffix_of(name: str) -> str:
+    """'.csv' for 'Posts.CSV' and for 'posts.csv.gz'."""
+    path = PurePath(name.lower())
+    return PurePath(path.stem).suffix if path.suffix in (".gz", ".bz2", ".xz") else path.suffix
+
+
+def comma_list(names: Iterable[str]) -> str:
     """'a, b, c', or for a long list 'a, b and 40 more'."""
     distinct = list(dict.fromkeys(names))
     shown = ", ".join(printable(name[:LONGEST_LISTED]) for name in distinct[:MOST_LISTED])

@@ -11,17 +11,16 @@ from nltk.corpus.util import LazyCorpusLoader
 
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, did_you_mean
-from markovtext.sources.contents import Contents
 from markovtext.sources.detokenizing import natural
-from markovtext.sources.documents import Record
+from markovtext.sources.documents import Document, Record
 from markovtext.sources.formats.plain import read_plain
-from markovtext.sources.names import listed
+from markovtext.sources.names import comma_list
 
-Corpus = Any  # NLTK has no type annotations
+CorpusReader = Any  # NLTK has no type annotations
 
 
-def read_corpus(address: str, pretokenized: bool) -> Iterator[tuple[str, Contents]]:
-    """The names and contents of the documents at NAME or NAME/FILEID."""
+def read_corpus(address: str, pretokenized: bool) -> Iterator[Document]:
+    """The documents at NAME or NAME/FILEID."""
     name, _, file_id = address.partition("/")
     source = printable(f"nltk:{address}")
     with _nltk_errors(source):
@@ -31,7 +30,7 @@ def read_corpus(address: str, pretokenized: bool) -> Iterator[tuple[str, Content
         for file in files:
             with _nltk_errors(source):
                 text = corpus.raw(file).removeprefix("\ufeff")
-            yield f"nltk:{name}/{file}", read_plain(io.StringIO(text, newline=None))
+            yield read_plain(f"nltk:{name}/{file}", io.StringIO(text, newline=None))
         return
     with _nltk_errors(source):
         unit, texts = _texts(corpus, name, files, " ".join if pretokenized else natural)
@@ -41,11 +40,13 @@ def read_corpus(address: str, pretokenized: bool) -> Iterator[tuple[str, Content
             for number, (text, speaker) in enumerate(texts, 1):
                 yield Record(text, number, speaker)
 
-    personal, has_speakers = unit == "post", unit == "turn"
-    yield source, Contents(f"NLTK {unit}s", records(), unit, personal, has_speakers=has_speakers)
+    options = ["speaker"] if unit == "turn" else []
+    yield Document(
+        source, f"NLTK {unit}s", records(), unit=unit, options=options, personal=unit == "post"
+    )
 
 
-def _loaded(name: str) -> Corpus:
+def _loaded(name: str) -> CorpusReader:
     corpora = {
         known: corpus
         for known, corpus in vars(import_module("nltk.corpus")).items()
@@ -67,18 +68,18 @@ def _loaded(name: str) -> Corpus:
     return corpora[name]
 
 
-def _files(corpus: Corpus, name: str, file_id: str) -> list[str]:
+def _files(corpus: CorpusReader, name: str, file_id: str) -> list[str]:
     files = list(corpus.fileids())
     if file_id and file_id not in files:
         raise MarkovTextError(
             f"nltk:{name} has no file {file_id!r}.{did_you_mean(file_id, files)} "
-            f"Its files are {listed(files)}."
+            f"Its files are {comma_list(files)}."
         )
     return [file_id] if file_id else files
 
 
 def _texts(
-    corpus: Corpus, name: str, files: list[str], join: Callable[[list[str]], str]
+    corpus: CorpusReader, name: str, files: list[str], join: Callable[[list[str]], str]
 ) -> tuple[str, Iterable[tuple[str, str]]]:
     """What the corpus is a list of, and each one's text and speaker."""
     if hasattr(corpus, "turns"):
@@ -101,7 +102,7 @@ def _texts(
     return unit, ((text, "") for text in texts)
 
 
-def _sentences(corpus: Corpus, name: str, files: list[str]) -> Iterable[list[str]]:
+def _sentences(corpus: CorpusReader, name: str, files: list[str]) -> Iterable[list[str]]:
     if name == "brown":  # word/tag, a sentence to a line; cut here, it is read five times faster
         lines = (line.split() for file in files for line in corpus.raw(file).splitlines())
         return ([word.rpartition("/")[0] or word for word in line] for line in lines if line)

@@ -76,6 +76,7 @@ _FEWEST_PHONE_DIGITS = 7
 _BRACKETS = {"(": ")", "[": "]", "<": ">", '"': '"', "“": "”"}
 
 Span = tuple[int, int]
+Marks = list[tuple[str, Span]]  # what an export itself marks as a link, a mention and so on
 
 
 def _url_span(match: re.Match[str]) -> Span:
@@ -133,7 +134,7 @@ class Stripper:
                 text = _without(text, spans)
         return text
 
-    def marked(self, text: str, marks: list[tuple[str, Span]]) -> str:
+    def marked(self, text: str, marks: Marks) -> str:
         """Strip the spans, in order, that an export itself marks with a kind that is to go."""
         marks = [(kind, span) for kind, span in marks if kind in self._kinds]
         self._left_out.update(_KINDS[kind].noun for kind, _ in marks)

@@ -88,7 +88,7 @@ def test_a_late_bad_byte_is_reported_too(reading, write, name):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_wide_encodings_are_named_but_not_guessed(reading, write, encoding):
     path = write("wide.txt", "The tea is hot.\r\n".encode(encoding))
-    with pytest.raises(MarkovTextError, match=rf"wide\.txt.*--encoding {encoding}\."):
+    with pytest.raises(MarkovTextError, match=rf"wide\.txt.*--encoding.* {encoding[:6]}"):
         reading(path)
     assert reading(path, encoding=encoding).texts == ["The tea is hot.\n"]
 
@@ -105,11 +105,11 @@ def test_a_byte_order_mark_is_never_read_as_text(reading, write):
     "data",
     [
         b"%PDF-1.7\n1 0 obj\n",
-        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16) + b">\0\3\0\xfe\xff",
         b"{\\rtf1\\ansi hello}",
         b"\x89PNG\r\n\x1a\n",
-        b"\xff\xd8\xff\xe0",
-        b"GIF89a",
+        b"\xff\xd8\xff\xe0\0\x10JFIF",
+        b"GIF89a\1\0\1\0",
         bytes(range(256)) * 4,
         bytes(500),
     ],

@@ -36,7 +36,7 @@ def test_files_are_read_in_order_each_by_its_kind(reading, bundle, tmp_path):
         "b/posts.csv": "n,text\n1,two\n",
         "a.txt": "one",
         ".git/config": "secret",
-        "photo.png": b"\x89PNG\r\n",
+        "photo.png": b"\x89PNG\r\n\x1a\n",
         "old.markov": "model",
         "sums.csv": "a,b\n1,2\n",
     }

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from markovtext.errors import MarkovTextError
@@ -39,9 +41,11 @@ def test_rows_that_are_not_read_are_noted(reading, write):
 
 
 def test_cells_may_be_long_and_span_lines(reading, write):
+    limit = csv.field_size_limit()
     long = "word " * 40_000 + "end"
     found = reading(write("a.csv", f'n,text\n1,"a\n""b"""\n2,{long}\n'))
     assert (found.texts, found.lines) == (['a\n"b"', long], [2, 4])
+    assert csv.field_size_limit() == limit < len(long)  # the caller's own is left alone
 
 
 def test_quotes_in_tsv(reading, write):

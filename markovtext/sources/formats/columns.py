@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from markovtext._support.printing import printable
 from markovtext.errors import did_you_mean
-from markovtext.sources.names import folded, listed
-from markovtext.sources.signatures import UnsuitableError
+from markovtext.sources.documents import UnsuitableError
+from markovtext.sources.names import comma_list, folded
 
 # A name in an earlier group wins. Two columns in the same group leave the choice to the user.
 _TEXT_NAMES = (
@@ -21,9 +21,6 @@ _SPEAKER_NAMES = (
     {*_PEOPLE, *_NAMES[1:], *(person + name for person in _PEOPLE for name in _NAMES)},
     {"name"},
 )
-_EXPORTER_COLUMNS = {"authorid", "attachments"}  # DiscordChatExporter's
-# With those of Discord's own export, and X's.
-_PERSONAL_COLUMNS = (_EXPORTER_COLUMNS, {"contents", "attachments"}, {"tweetid"})
 
 
 def text_columns(columns: Sequence[str], wanted: str | None) -> list[int]:
@@ -50,22 +47,13 @@ def text_column(columns: Sequence[str], wanted: str | None, file_name: str) -> i
         hint = printable(did_you_mean(wanted, columns))
         problem = f'{file_name} has no column "{printable(wanted)}".{hint}'
     raise UnsuitableError(
-        f"{problem} Pass --column with one of: {listed(filter(None, columns))}.",
+        f"{problem} Pass --column with one of: {comma_list(filter(None, columns))}.",
         "no clear text column",
     )
 
 
 def speaker_columns(columns: Sequence[str]) -> list[int]:
     return _called(columns, _SPEAKER_NAMES)
-
-
-def is_personal(columns: Sequence[str]) -> bool:
-    """Whether these are the columns of a chat or post export."""
-    return any(marks <= set(map(bare, columns)) for marks in _PERSONAL_COLUMNS)
-
-
-def is_discord_channel(columns: Sequence[str]) -> bool:
-    return set(map(bare, columns)) >= _EXPORTER_COLUMNS
 
 
 def _called(columns: Sequence[str], groups: Sequence[set[str]]) -> list[int]:

@@ -6,22 +6,22 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from markovtext._support.printing import printable
-from markovtext.sources.contents import Contents, known_as
-from markovtext.sources.documents import Record
+from markovtext.sources.documents import Document, Record, UnsuitableError
 from markovtext.sources.files import TextFile
 from markovtext.sources.formats.columns import speaker_columns, text_column, text_columns
-from markovtext.sources.formats.exports import EXPORTS, X_POSTS, Export
+from markovtext.sources.formats.exports import EXPORTS, X_ARCHIVE, Export, text_field
 from markovtext.sources.formats.json_values import (
     Json,
-    Path,
+    Keys,
+    shape_of,
+    string_at,
     strings_at,
     text_fields,
     values_at,
     values_in,
 )
-from markovtext.sources.names import folded
+from markovtext.sources.names import folded, known_as
 from markovtext.sources.options import ReadOptions
-from markovtext.sources.signatures import UnsuitableError
 from markovtext.sources.stripping import Stripper
 
 SAMPLE_RECORDS = 1000  # the fields of this many records are the columns to choose from
@@ -31,75 +31,76 @@ _X_PREFIX = r"^\s*window\.YTD\.(\w+)\.part\d+\s*=\s*"
 Numbered = tuple[int, Json]
 
 
-def read_json(file: TextFile, options: ReadOptions) -> Contents:
+def read_json(file: TextFile, options: ReadOptions) -> Document:
+    if file.head.lstrip().startswith("window.YTD."):  # a script that gives its JSON a name
+        if not re.match(r"\s*window\.YTD\.tweets?\.", file.head):
+            raise UnsuitableError(
+                f"{file.name} is a part of an X archive other than its posts, and may be private. "
+                "Give tweets.js, or the whole archive.",
+                "not the posts of an X archive",
+            )
+        return _read_export(X_ARCHIVE, values_in(file, _X_PREFIX), file.name, options)
     rest = values_in(file)
     opening = list(islice(rest, 2))
     values = chain(opening, rest)
+    shape = {field for _, value in opening for field in shape_of(value)}
     for export in EXPORTS:
-        if opening and export.holds(opening[0][1]):
-            return _read_export(export, (value for _, value in values), file.name, options)
+        if any(shape.issuperset(sign.split()) for sign in export.signs):
+            return _read_export(export, values, file.name, options)
     if len(opening) != 1:
         return _read_records("JSON Lines", values, file.name, options)
     records, path = _records_in(opening[0][1], options.column)
     return _read_records("JSON", enumerate(records, 1), file.name, options, path)
 
 
-def read_x_archive_file(file: TextFile, options: ReadOptions) -> Contents:
-    """Each file of an X archive is a script that assigns JSON to a name for what it holds."""
-    prefix = re.match(_X_PREFIX, file.head)
-    if prefix is None or prefix[1] not in ("tweet", "tweets"):
-        raise UnsuitableError(
-            f"{file.name} is a part of an X archive other than its posts, and may be private. "
-            "Give tweets.js, or the whole archive.",
-            "not the posts of an X archive",
-        )
-    values = [value for _, value in values_in(file, _X_PREFIX)]
-    return _read_export(X_POSTS, values, file.name, options)
-
-
 def _read_export(
-    export: Export, parts: Iterable[Json], name: str, options: ReadOptions
-) -> Contents:
+    export: Export, parts: Iterable[Numbered], name: str, options: ReadOptions
+) -> Document:
     """`parts` has several values in JSON Lines, or if exports were piped in one after another."""
     left_out: Counter[str] = Counter()
     strip = Stripper(options.kinds_to_strip(personal=True), left_out)
-    entries = (entry for part in parts for entry in export.entries(part))
-    sample = list(islice(entries, SAMPLE_RECORDS))
+    messages = (found for _, part in parts for found in _messages_in(part, export))
+    sample = list(islice(messages, SAMPLE_RECORDS))
     other_field = None
-    if options.column is not None and folded(options.column) not in export.text_fields:
-        paths, columns = _columns(entry for entry, _ in sample)
+    if options.column and folded(options.column).removeprefix("messages.") not in export.texts:
+        paths, columns = _columns(message for message, _ in sample)
         other_field = paths[text_column(columns, options.column, name)]
 
     def records() -> Iterator[Record]:
-        for number, (entry, reason) in enumerate(chain(sample, entries), 1):
-            if reason is not None:
-                left_out[reason] += 1
+        for number, (message, chat) in enumerate(chain(sample, messages), 1):
+            if reasons := [why for why, skips in export.skips.items() if skips(message, chat)]:
+                left_out[reasons[0]] += 1
                 continue
-            names = export.speakers(entry) if export.speakers else []
             if other_field is None:
-                text = export.text(entry, strip)
+                text = strip.marked(*export.typed(text_field(export, message), message))
             else:
-                text = "\n".join(strings_at(entry, other_field))
+                text = "\n".join(strings_at(message, other_field))
+            names = [string_at(message, path) for path in export.speakers]
             yield Record(text, number, known_as(names, options.speaker))
 
-    return Contents(
-        export.kind,
-        records(),
-        export.unit,
-        personal=True,
-        has_columns=True,
-        has_speakers=export.speakers is not None,
-        left_out=left_out,
-    )
+    applying = ["column", "speaker"] if export.speakers else ["column"]
+    return Document(name, export.kind, records(), False, [], left_out, export.unit, applying, True)
+
+
+def _messages_in(part: Json, export: Export) -> list[tuple[Json, Json]]:
+    """Each message, with the object that holds its list."""
+    found: list[tuple[Json, Json]] = []
+    for dotted in filter(None, export.lists):
+        *outer, key = dotted.split(".")
+        chats = [chat for chat in values_at(part, tuple(outer)) if isinstance(chat, dict)]
+        found += [(item, chat) for chat in chats if key in chat for item in values_at(chat, (key,))]
+    if not found and "" in export.lists:
+        found = [(item, {}) for item in values_at(part, ())]
+    return [(item if isinstance(item, dict) else {}, chat) for item, chat in found]
 
 
 def _read_records(
-    kind: str, numbered: Iterator[Numbered], name: str, options: ReadOptions, within: Path = ()
-) -> Contents:
+    kind: str, numbered: Iterator[Numbered], name: str, options: ReadOptions, within: Keys = ()
+) -> Document:
     """`within` is where the records lie in the file, which --column may or may not spell out."""
     sample = list(islice(numbered, SAMPLE_RECORDS))
     if not sample:
-        return Contents(kind, [], "record", has_columns=True)
+        return Document(name, kind, [], options=["column"])
     paths, columns = _columns(record for _, record in sample)
     if not paths:
         raise UnsuitableError(f"{name} is JSON with no text in it. Choose another file.", "no text")
@@ -124,20 +125,20 @@ def _read_records(
                 for text in strings_at(holder, leaf) or [""]:
                     yield Record(text, number, speaker)
 
-    has_columns, has_speakers = paths != [()], bool(speakers)
-    return Contents(kind, records(), "record", False, has_columns, has_speakers, notes=notes)
+    applying = ["column"] * (paths != [()]) + ["speaker"] * bool(speakers)
+    return Document(name, kind, records(), notes=notes, unit="record", options=applying)
 
 
-def _speaker_fields(paths: list[Path]) -> list[Path]:
+def _speaker_fields(paths: list[Keys]) -> list[Keys]:
     return [paths[found] for found in speaker_columns([".".join(path) for path in paths])]
 
 
-def _columns(records: Iterable[Json]) -> tuple[list[Path], list[str]]:
+def _columns(records: Iterable[Json]) -> tuple[list[Keys], list[str]]:
     paths = list(dict.fromkeys(path for record in records for path in text_fields(record)))
     return paths, [".".join(path) for path in paths]
 
 
-def _records_in(whole: Json, column: str | None) -> tuple[list[Json], Path]:
+def _records_in(whole: Json, column: str | None) -> tuple[list[Json], Keys]:
     """The list of records that a JSON file is or holds, and the path to it."""
     if isinstance(whole, list):
         return whole, ()
@@ -158,7 +159,7 @@ def _has_text(records: list[Json], column: str | None) -> bool:
     return bool(text_columns(_columns(records[:SAMPLE_RECORDS])[1], column))
 
 
-def _lists_in(value: Json, path: Path = ()) -> Iterator[tuple[list[Json], Path]]:
+def _lists_in(value: Json, path: Keys = ()) -> Iterator[tuple[list[Json], Keys]]:
     if isinstance(value, list):
         yield value, path
     elif isinstance(value, dict):
@@ -166,7 +167,7 @@ def _lists_in(value: Json, path: Path = ()) -> Iterator[tuple[list[Json], Path]]
             yield from _lists_in(item, (*path, key))
 
 
-def _relative(column: str | None, within: Path) -> str | None:
+def _relative(column: str | None, within: Keys) -> str | None:
     """To the records in "data", the column "data.text" is "text"."""
     if column is None or not within:
         return column

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from markovtext.sources.contents import Contents
-from markovtext.sources.documents import Record
+from markovtext.sources.documents import Document, Record
 
 PIECE_CHARACTERS = 1 << 19
 LONGEST_HEADER = 30_000  # the oldest books open with the whole licence
@@ -18,13 +17,13 @@ _END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) {_GUTENBERG}"
 _LICENCE = r"(?i)\*\*\* ?END OF|SMALL PRINT!|FULL LICENSE|Gutenberg(?:-tm|™)|gutenberg\.(?:org|net)"
 
 
-def read_plain(stream: TextIO, head: str = "", verbatim: bool = False) -> Contents:
+def read_plain(name: str, stream: TextIO, head: str = "", verbatim: bool = False) -> Document:
     if verbatim:
-        return Contents("plain text", _pieces(stream))
+        return Document(name, "plain text", _pieces(stream), running=True)
     notes = []
     if re.match(r"\s*<(!doctype html|html|\?xml)", head, re.IGNORECASE):
         notes.append("kept its markup, as HTML and XML are not parsed")
-    return Contents("plain text", _without_gutenberg(_pieces(stream), notes), notes=notes)
+    return Document(name, "plain text", _without_gutenberg(_pieces(stream), notes), True, notes)
 
 
 def _pieces(stream: TextIO) -> Iterator[Record]:

@@ -3,29 +3,33 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, plural
-from markovtext.sources.contents import Contents, known_as
-from markovtext.sources.documents import Record
+from markovtext.sources.documents import Document, Record
 from markovtext.sources.files import TextFile, tidy
-from markovtext.sources.formats.columns import (
-    is_discord_channel,
-    is_personal,
-    speaker_columns,
-    text_column,
-    text_columns,
-)
-from markovtext.sources.formats.discord_csv import as_discord_channel
+from markovtext.sources.formats.columns import bare, speaker_columns, text_column, text_columns
+from markovtext.sources.names import known_as
 from markovtext.sources.options import ReadOptions
+from markovtext.sources.stripping import Stripper
 
 DELIMITERS = "\t,;|"
 NO_DELIMITER = "\x1f"  # for a single column, whose commas are part of the text
 SAMPLE_ROWS = 20
 LONGEST_CELL = 2**31 - 1  # the most that csv takes on every platform; its default is 131,072
+
+_DISCORD_COLUMNS = {"authorid", "attachments"}  # DiscordChatExporter's
+_PERSONAL_COLUMNS = (_DISCORD_COLUMNS, {"contents", "attachments"}, {"tweetid"})
+_DISCORD_NOTICE = re.compile(
+    r"(?:Joined the server|Pinned a message|Started a thread|Left the group"
+    r"|(?:Added|Removed) (?:a recipient|.{1,32} (?:to|from) the group)"
+    r"|Started a call that lasted [\d,]+ minutes|Changed the channel (?:icon|name))\."
+    r"|Changed the channel name: .*"
+)
 
 
 class _Layout(NamedTuple):
@@ -48,10 +52,10 @@ def has_header(file: TextFile, column: str | None) -> bool:
     return layout.named and layout.above == 0 and wide and plain_names and not prose
 
 
-def read_table(file: TextFile, options: ReadOptions) -> Contents:
+def read_table(file: TextFile, options: ReadOptions) -> Document:
     layout = _layout(file.head, options.column)
     if not layout.header:
-        return Contents("CSV table", [], "row", has_columns=True)
+        return Document(file.name, "CSV table", [], options=["column"])
     header = layout.header
     column = text_column(header, options.column, file.name)
     speakers = speaker_columns(header)
@@ -78,16 +82,40 @@ def read_table(file: TextFile, options: ReadOptions) -> Contents:
                 names = [row[speaker].strip() for speaker in speakers]
                 yield Record(row[column], line, known_as(names, options.speaker))
 
-    table = Contents(
+    names, left_out = set(map(bare, header)), Counter[str]()
+    return Document(
+        file.name,
         "TSV table" if layout.delimiter == "\t" else "CSV table",
-        records(),
-        "row",
-        personal=is_personal(header),
-        has_columns=True,
-        has_speakers=bool(speakers),
+        _discord_messages(records(), options, left_out) if names >= _DISCORD_COLUMNS else records(),
         notes=notes,
+        left_out=left_out,
+        unit="row",
+        options=["column", "speaker"] if speakers else ["column"],
+        personal=any(marks <= names for marks in _PERSONAL_COLUMNS),
     )
-    return as_discord_channel(table, options) if is_discord_channel(header) else table
+
+
+def _discord_messages(
+    rows: Iterable[Record], options: ReadOptions, left_out: Counter[str]
+) -> Iterator[Record]:
+    """DiscordChatExporter's CSV, unlike its JSON, marks neither notices nor mentions."""
+    strip = Stripper(options.kinds_to_strip(personal=True), left_out)
+    rows = list(rows)  # someone may be mentioned before they first write
+    authors = {bare(row.speaker.partition("#")[0]) for row in rows}
+    for text, line, speaker in rows:
+        if _DISCORD_NOTICE.fullmatch(text):
+            left_out["notice"] += 1
+            continue
+        marks = []
+        for mention in re.finditer(r"(?<!\w)@\w++(?: \w++){1,3}", text):
+            name = mention[0]
+            while " " in name and bare(name) not in authors:  # "@Sam Lee" spells "sam.lee"
+                name = name.rpartition(" ")[0]
+            if " " in name:
+                end = mention.start() + len(name)
+                end += 2 * text.startswith(("'s", "’s"), end)
+                marks.append(("mentions", (mention.start(), end)))
+        yield Record(strip.marked(text, marks), line, speaker)
 
 
 def _layout(head: str, column: str | None) -> _Layout:
@@ -133,29 +161,25 @@ def _quotes_pair_up(file: TextFile) -> bool:
 
 def _rows(file: TextFile, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line that it starts on."""
-    csv.field_size_limit(LONGEST_CELL)
-    line, lines_read = 1, 0
-
-    def lines() -> Iterator[str]:
-        nonlocal lines_read
-        for text in file.stream:
-            lines_read += 1
-            yield text
-
-    try:
-        for row in _parser(lines(), delimiter, strict=True, quoted=quoted):
-            yield line, row
-            line = lines_read + 1
-    except csv.Error as error:
-        raise MarkovTextError(
-            f"the row at line {line:,} of {file.name} has a quote out of place ({error}). "
-            'Close the quoted cell, and write a quote inside it as "".'
-        ) from None
+    rows = _parser(file.stream, delimiter, strict=True, quoted=quoted)
+    while True:
+        line = rows.line_num + 1
+        callers_limit = csv.field_size_limit(LONGEST_CELL)  # the whole process shares it
+        try:
+            row = next(rows, None)
+        except csv.Error as error:
+            raise MarkovTextError(
+                f"the row at line {line:,} of {file.name} has a quote out of place ({error}). "
+                'Close the quoted cell, and write a quote inside it as "".'
+            ) from None
+        finally:
+            csv.field_size_limit(callers_limit)
+        if row is None:
+            return
+        yield line, row
 
 
-def _parser(
-    lines: Iterable[str], delimiter: str, strict: bool = False, quoted: bool = True
-) -> Iterator[list[str]]:
+def _parser(lines: Iterable[str], delimiter: str, strict: bool = False, quoted: bool = True) -> Any:
     return csv.reader(
         (tidy(line.removesuffix("\n")).rstrip(" ") + "\n" for line in lines),
         delimiter=delimiter,

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from markovtext.sources.contents import Contents
-from markovtext.sources.documents import Record
+from markovtext.sources.documents import Document, Record
 from markovtext.sources.files import TextFile, tidy
 
 MOST_TITLE_LINES = 3
@@ -76,7 +75,7 @@ def is_whatsapp(file: TextFile) -> bool:
     return len(entries) - len(others) >= max(1, unexplained)
 
 
-def read_whatsapp(file: TextFile) -> Contents:
+def read_whatsapp(file: TextFile) -> Document:
     left_out: Counter[str] = Counter()
 
     def records() -> Iterator[Record]:
@@ -87,8 +86,8 @@ def read_whatsapp(file: TextFile) -> Contents:
             elif (text := _typed_text(entry[sender.end() :].strip(), ios, left_out)) is not None:
                 yield Record(text, line, sender[1].strip(f"{_MARKS}~ "))
 
-    return Contents(
-        "WhatsApp chat", records(), "message", personal=True, has_speakers=True, left_out=left_out
+    return Document(
+        file.name, "WhatsApp chat", records(), left_out=left_out, options=["speaker"], personal=True
     )
 
 
