@@ -79,7 +79,9 @@ def word_errors() -> Iterator[Row]:
 def hearing_speed() -> Iterator[Row]:
     _, spoken = _spoken_brown()
     model = markovtext.train(_plain_brown(texts.brown()[0]), order=1)
-    yield Row("`hear`: a model's first call, on brown", seconds(timed(lambda: model.hear("AY"))))
+    for call in ("first", "second"):  # the second indexes every word
+        elapsed = timed(lambda: model.hear("AY"))
+        yield Row(f"`hear`: a model's {call} call, on brown", seconds(elapsed))
     work = "`hear`: the ten best readings of a 20-word sentence, on brown at order 1"
     try:
         import kenlm

@@ -9,8 +9,7 @@ from markovtext.errors import MarkovTextError, NoRemixError
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain
     from markovtext.classifier import Classifier, classify
-    from markovtext.decoding.bayes import posterior
-    from markovtext.decoding.readings import Reading
+    from markovtext.decoding.bayes import Reading, posterior
     from markovtext.loading import load, train
     from markovtext.model import Model
     from markovtext.scoring.results import Score
@@ -42,7 +41,7 @@ _HOMES = {
     "Chain": "chains.chain",
     "Classifier": "classifier",
     "Model": "model",
-    "Reading": "decoding.readings",
+    "Reading": "decoding.bayes",
     "Score": "scoring.results",
     "classify": "classifier",
     "load": "loading",

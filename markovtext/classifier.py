@@ -7,7 +7,7 @@ import numpy as np
 
 from markovtext._support.arrays import Floats
 from markovtext._support.threads import in_threads
-from markovtext.decoding.bayes import weights
+from markovtext.decoding.bayes import likeliest_first, weights
 from markovtext.errors import MarkovTextError, UsageError, did_you_mean
 from markovtext.loading import train
 from markovtext.model import Model
@@ -45,9 +45,9 @@ class Classifier:
         order = Options(order=options.pop("order", None)).order
         models = {name: _model(name, material, options) for name, material in labels.items()}
         _check_tokenizers(models)
-        self.orders = _usual_orders(list(models.values())) if order is None else (order,)
+        orders = _usual_orders(list(models.values())) if order is None else (order,)
         smoother = _shared_smoothing(models.values()).changed(smoothing, k)
-        self._models = Labels.of([model.corpus for model in models.values()], self.orders, smoother)
+        self._models = Labels([model.corpus for model in models.values()], orders, smoother)
 
     def classify(self, text: Text) -> dict[str, float]:
         """The posterior of each label, likeliest first."""
@@ -56,7 +56,7 @@ class Classifier:
             raise MarkovTextError(
                 "every label gives the text probability 0. Use a --smoothing other than none."
             )
-        return self.ranked(posteriors.tolist())
+        return likeliest_first(self.labels, posteriors.tolist())
 
     def probabilities(self, texts: Iterable[Text]) -> Floats:
         """(texts, labels), the posteriors. A text that no label allows has a row of NaN."""
@@ -68,10 +68,6 @@ class Classifier:
             scaled = 10 ** (log10 - log10.max(axis=1, keepdims=True))
         posteriors: Floats = scaled / scaled.sum(axis=1, keepdims=True)
         return posteriors
-
-    def ranked(self, posteriors: Sequence[float]) -> dict[str, float]:
-        """A row of `probabilities` with its labels, likeliest first."""
-        return dict(sorted(zip(self.labels, posteriors, strict=True), key=lambda pair: -pair[1]))
 
 
 def classify(

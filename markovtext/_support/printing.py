@@ -2,12 +2,12 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 ANY = "(any)"  # the one state of order 0, whose own name is empty
 
 _LONGEST_LABEL = 40
+_MARGIN = 30  # the characters shown on each side of what is underlined
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
@@ -30,11 +30,28 @@ def label(name: str) -> str:
 
 
 def width(text: str) -> int:
-    """The columns that a terminal gives the text."""
+    """The columns that a terminal gives printable text."""
     if text.isascii():
         return len(text)
-    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
+    import wcwidth  # its tables take a while to load
+
+    return wcwidth.wcswidth(text)
+
+
+def padded(text: str, room: int, side: str) -> str:
+    """The text at the left ("<") or the right (">") of `room` columns."""
+    padding = " " * (room - width(text))
+    return text + padding if side == "<" else padding + text
+
+
+def underlined(text: str, start: int, end: int) -> str:
+    """Two lines to end a message with: the text, and carets below text[start:end]."""
+    end = min(end, start + _MARGIN)
+    before = "..." * (start > _MARGIN) + printable(text[max(start - _MARGIN, 0) : start])
+    marked = printable(text[start:end])
+    after = printable(text[end : end + _MARGIN]) + "..." * (len(text) > end + _MARGIN)
+    carets = " " * width(before) + "^" * max(width(marked), 1)
+    return f"\n  {before}{marked}{after}\n  {carets}"
 
 
 def number(value: float) -> str:
@@ -46,11 +63,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> s
     """Columns under a header, each aligned by its "<" or ">" in `align`."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-
-    def padded(cell: str, room: int, side: str) -> str:
-        padding = " " * (room - width(cell))
-        return cell + padding if side == "<" else padding + cell
-
     return "\n".join("  ".join(map(padded, line, widths, align)).rstrip() for line in lines)
 
 

@@ -1,14 +1,12 @@
 """The part of a chain that is shown: all of its rows, or those of its most frequent states."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
-from markovtext.chains.long_run import LongRun
-from markovtext.chains.states import States
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.errors import MarkovTextError, check_whole
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -25,39 +23,21 @@ def largest(values: Floats, top: int | None) -> Ints:
     return places[np.argsort(-values[places], kind="stable")[:top]]
 
 
-@dataclass(frozen=True)
 class Excerpt:
     """Row i is that of states[i], and owns entries starts[i]:starts[i + 1]."""
 
-    rows: States
-    columns: States
-    states: Ints
-    initial: Floats  # (shown states,)
-    starts: Ints
-    targets: Ints  # (entries,), numbers in `columns`, ascending within a row; an ENDING comes last
-    values: Floats  # (entries,), counts or probabilities
-    boundaries: bool
-
-    @classmethod
-    def of(
-        cls,
-        long_run: LongRun,
-        rows: States,
-        columns: States,
-        counts: bool,
-        boundaries: bool,
-        top: int | None,
-    ) -> "Excerpt":
-        matrix = long_run.matrix
+    def __init__(self, parts: ChainParts, counts: bool, boundaries: bool, top: int | None) -> None:
+        matrix = parts.matrix
         if counts and not matrix.counted:
             raise MarkovTextError("a chain that is written by hand has no counts. Drop --counts.")
         if top is not None:
             check_whole("--top", top, 1)
         whole = top is None or top >= matrix.size
-        states = np.arange(matrix.size) if whole else largest(long_run.shares, top)
+        states = np.arange(matrix.size) if whole else largest(parts.long_run.shares, top)
         sizes = np.diff(matrix.starts)[states]
         edges = ragged(matrix.starts[states], sizes)
-        edges = edges[np.argsort(owners(sizes) * len(columns) + matrix.targets[edges], stable=True)]
+        keys = owners(sizes) * len(parts.columns) + matrix.targets[edges]
+        edges = edges[np.argsort(keys, stable=True)]
         values = matrix.weights if counts else matrix.probabilities if boundaries else matrix.shares
         targets, values = matrix.targets[edges], values[edges]
         if boundaries:
@@ -65,30 +45,49 @@ class Excerpt:
             places = sizes.cumsum()[ends > 0]
             targets = np.insert(targets, places, ENDING)
             values, sizes = np.insert(values, places, ends[ends > 0]), sizes + (ends > 0)
-        initial = (matrix.initial_weights if counts else matrix.initial)[states]
-        return cls(rows, columns, states, initial, offsets_of(sizes), targets, values, boundaries)
-
-    @cached_property
-    def names(self) -> list[str]:
-        return self.rows.names(self.states)
-
-    @cached_property
-    def owners(self) -> Ints:
-        """(entries,), the row that each is in."""
-        return owners(np.diff(self.starts))
-
-    @cached_property
-    def tokens(self) -> Ints:
-        """(entries,), the token that each adds."""
-        return np.where(self.targets == ENDING, BOUNDARY_ID, self.columns.runs[self.targets, -1])
+        self.parts, self.boundaries, self.top = parts, boundaries, top
+        self.states, self.names = states, parts.rows.names(states)
+        self.initial = (matrix.initial_weights if counts else matrix.initial)[states]
+        self.starts = offsets_of(sizes)
+        # For each entry: its row, its column (ascending, with an ENDING last), its count or
+        # probability, and the token that it adds.
+        self.owners, self.targets, self.values = owners(sizes), targets, values
+        self.tokens = np.where(targets == ENDING, BOUNDARY_ID, parts.columns.runs[targets, -1])
 
     def openings(self) -> dict[str, float]:
         pairs = zip(self.names, self.initial.tolist(), strict=True)
         return {name: value for name, value in pairs if value}
 
-    def transitions(self) -> dict[str, dict[str, float]]:
-        labels, values = self.rows.labels(self.tokens), self.values.tolist()
-        return {
+    def to_dict(self) -> dict[str, Any]:
+        rows, hidden = self.parts.rows, self.parts.hidden
+        labels, values = rows.labels(self.tokens), self.values.tolist()
+        transitions = {
             name: dict(zip(labels[first:end], values[first:end], strict=True))
             for name, (first, end) in zip(self.names, pairwise(self.starts.tolist()), strict=True)
         }
+        whole = {"order": rows.order, "initial": self.openings(), "transitions": transitions}
+        if hidden:
+            whole["emissions"] = dict(zip(self.names, hidden.rows(self.states), strict=True))
+        return whole
+
+    def grid(self) -> tuple[list[str], list[list[float]]]:
+        """The names of the columns, and each row's value in them. An end has the last column.
+
+        At order 1 the columns are the rows. At any other they are the `top` likeliest next tokens.
+        """
+        rows, tokens = self.parts.rows, self.tokens
+        if rows.order == 1:
+            columns: Ints = rows.runs[self.states, 0]
+        else:
+            totals = np.bincount(tokens[tokens != BOUNDARY_ID], self.values[tokens != BOUNDARY_ID])
+            columns = largest(totals, self.top)
+            columns = columns[totals[columns] > 0]
+            columns = np.sort(columns) if len(columns) == np.count_nonzero(totals) else columns
+        if self.boundaries:
+            columns = np.append(columns, np.int32(BOUNDARY_ID))
+        place_of = np.full(len(rows.vocabulary), -1)
+        place_of[columns] = np.arange(len(columns))
+        places = place_of[tokens]
+        cells = np.zeros((len(self.states), len(columns)), self.values.dtype)
+        cells[self.owners[places >= 0], places[places >= 0]] = self.values[places >= 0]
+        return rows.labels(columns), cells.tolist()

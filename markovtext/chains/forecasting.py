@@ -1,21 +1,38 @@
 """The distribution after some steps, when each end leads straight back to the start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from markovtext._support.arrays import Floats
 from markovtext._support.progress import tracked
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.chains.limits import MOST_SOLVED, MOST_WORK
 from markovtext.chains.long_run import LongRun
 from markovtext.chains.matrix import Matrix
+from markovtext.chains.states import State
+from markovtext.chains.written import written_distribution
 from markovtext.errors import MarkovTextError
+
+Start = State | Mapping[Any, float] | None  # one state, or a probability for each of several
 
 _TINY = 100  # states; so few are not worth importing SciPy for
 _STEP_OVERHEAD = 20_000  # what a step costs beyond its edges, counted in edges
 _DENSE_GAIN = 25  # how much faster a multiplication is in a dense product than in a sparse one
 _SETTLED = 1e-13  # distance from the steady state, summed over the states
+
+
+def starting_at(parts: ChainParts, start: Start) -> Floats:
+    """(states,), the distribution that `start` stands for. None is the initial one."""
+    if start is None:
+        return parts.matrix.initial
+    if isinstance(start, Mapping):
+        names = parts.rows.all_names
+        given = {names[parts.rows.find(state)]: share for state, share in start.items()}
+        return written_distribution(given, names, "start")
+    return np.eye(1, parts.matrix.size, parts.rows.find(start)).ravel()
 
 
 def distributions(matrix: Matrix, shares: Floats) -> Iterator[Floats]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from markovtext._support.arrays import Ints, offsets_of, owners, ragged, stable_order
-from markovtext.chains.chain import Chain
+from markovtext.chains.chain import Chain, chain_with
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.chains.matrix import Matrix
 from markovtext.chains.states import States
 from markovtext.ngrams.counting import Counts
@@ -43,7 +44,7 @@ def chain_of(counts: Counts, vocabulary: Vocabulary, order: int) -> Chain:
         targets, initial = np.arange(len(edges), dtype=np.int32), ends
     starts = offsets_of(np.bincount(sources, minlength=len(rows)))
     matrix = Matrix(starts, targets, weights, ends, initial)
-    return Chain.of_text(matrix, states, columns, graph)
+    return chain_with(ChainParts(matrix, states, columns, counted_graph=graph))
 
 
 def _states(counts: Counts, order: int) -> tuple[Ints, Ints]:

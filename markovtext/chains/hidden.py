@@ -34,12 +34,14 @@ class Emissions:
         pairs = (zip(self.names, row, strict=True) for row in self.table[states].tolist())
         return [{name: value for name, value in row if value} for row in pairs]
 
+    def split(self, text: str) -> list[str]:
+        return [text] if text in self.names else Splitter(self.names)(text)
+
     def find(self, observations: Observations) -> Ints:
         """The column of each observation."""
         columns: dict[Name, int] = {name: column for column, name in enumerate(self.names)}
         if isinstance(observations, str):
-            whole = observations in columns
-            observations = [observations] if whole else Splitter(self.names)(observations)
+            observations = self.split(observations)
         try:
             seen = (
                 observations.tolist() if isinstance(observations, np.ndarray) else [*observations]

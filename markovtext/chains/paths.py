@@ -3,14 +3,14 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext.chains.states import States
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -32,11 +32,11 @@ class _Trail(NamedTuple):
 
 
 def step_probabilities(
-    graph: Graph, states: States, tokens: list[int], fragment: bool = False
+    parts: ChainParts, tokens: list[int], fragment: bool = False
 ) -> Iterator[float]:
     """Of each token, given those before it. A fragment's first state is given, and has none."""
-    ways_from = _ways(graph)
-    by_token = cache(lambda node: {way.token: way for way in ways_from(node)})
+    graph, states = parts.graph, parts.rows
+    by_token = cache(lambda node: {way.token: way for way in _ways(graph, node)})
     node = None if fragment else graph.start
     for place in range(states.order if fragment else 0, len(tokens)):
         if node is None:  # after an impossible step, the next may be possible again
@@ -52,7 +52,7 @@ def likeliest_paths(graph: Graph, top: int) -> list[tuple[list[int], float]]:
     This is Dijkstra's search, but a state may be left `top` times. A step joins the queue only
     when the likelier step beside it has been taken, so that wide rows cost little.
     """
-    ways_from = _ways(graph)
+    ways_from = cache(partial(_ways, graph))
     queue: list[tuple[float, int, _Trail, int]] = []
     ticket, visits = count(), Counter[int]()
 
@@ -75,18 +75,11 @@ def likeliest_paths(graph: Graph, top: int) -> list[tuple[list[int], float]]:
     return found
 
 
-def _ways(graph: Graph) -> Callable[[int], list[_Way]]:
-    """A function for the ways on from a state, likeliest first, which remembers its answers."""
-
-    @cache
-    def ways_from(state: int) -> list[_Way]:
-        _, tokens, targets, probabilities = graph.branches(np.array([state]))
-        ranked = np.lexsort((tokens, -probabilities))
-        return list(
-            map(_Way, *(part[ranked].tolist() for part in (probabilities, tokens, targets)))
-        )
-
-    return ways_from
+def _ways(graph: Graph, state: int) -> list[_Way]:
+    """The ways on from a state, likeliest first."""
+    _, tokens, targets, probabilities = graph.branches(np.array([state]))
+    ranked = np.lexsort((tokens, -probabilities))
+    return list(map(_Way, *(part[ranked].tolist() for part in (probabilities, tokens, targets))))
 
 
 def _tokens(trail: _Trail) -> list[int]:

@@ -1,44 +1,40 @@
 """The Score of a path through a chain, or of what was seen of a hidden one."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from markovtext._support.arrays import Floats
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.chains.hidden import Emissions, forward, logarithm
-from markovtext.chains.matrix import Matrix
 from markovtext.chains.paths import step_probabilities
-from markovtext.chains.states import States
-from markovtext.sampling.graph import Graph
 from markovtext.scoring.results import Score, TokenScore, perplexity_of
+from markovtext.tokens.queries import Text
 from markovtext.tokens.spelling import BOUNDARY_ID, END
 
-Text = str | Sequence[str]
 
-
-def of_path(graph: Graph, states: States, text: Text, fragment: bool, ended: bool) -> Score:
+def path_score(parts: ChainParts, text: Text, fragment: bool) -> Score:
+    states = parts.rows
     tokens = states.tokens(text, excerpt=False)
-    if ended and tokens[-1:] != [BOUNDARY_ID]:
+    if parts.matrix.has_ends and not fragment and tokens[-1:] != [BOUNDARY_ID]:
         tokens.append(BOUNDARY_ID)
     names = states.labels(np.array(tokens, np.int32))
     if fragment and tokens:
         states.find(names[: states.order])  # it is given, so it must exist
-    steps = step_probabilities(graph, states, tokens, fragment)
+    steps = step_probabilities(parts, tokens, fragment)
     log10s = [math.log10(step) if step else -math.inf for step in steps]
     return _score(text, names, log10s, states.order)
 
 
-def of_observations(
-    matrix: Matrix, emissions: Emissions, initial: Floats, text: Text, ended: bool
-) -> Score:
+def observations_score(parts: ChainParts, hidden: Emissions, text: Text, fragment: bool) -> Score:
     """Each observation's share is its probability given those before it, over every path."""
-    seen = emissions.find(text)
-    names = [emissions.names[column] for column in seen.tolist()] + [END] * ended
+    matrix, seen = parts.matrix, hidden.find(text)
+    ended = matrix.has_ends and not fragment
+    names = [hidden.names[column] for column in seen.tolist()] + [END] * ended
     if not len(seen):
         return _score(text, names, [-math.inf] * ended, 0)
-    trellis = forward(initial, matrix.dense(matrix.probabilities), emissions.table, seen)
+    initial = parts.long_run.shares if fragment else matrix.initial
+    trellis = forward(initial, matrix.dense(matrix.probabilities), hidden.table, seen)
     if ended:
         trellis = np.column_stack([trellis, trellis[:, -1] + logarithm(matrix.ends)])
     totals = np.append(0, np.logaddexp.reduce(trellis)) / math.log(10)

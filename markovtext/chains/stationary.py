@@ -38,11 +38,6 @@ def stationary(moves: "Sparse") -> Floats:
     return _finite(found)
 
 
-def dense_stationary(moves: Floats) -> Floats:
-    """Solved exactly. `moves` is used up."""
-    return _finite(_solved(moves))
-
-
 def _finite(shares: Floats) -> Floats:
     if not np.isfinite(shares).all():
         raise MarkovTextError(
@@ -52,7 +47,7 @@ def _finite(shares: Floats) -> Floats:
     return shares
 
 
-def _solved(moves: Floats) -> Floats:
+def dense_stationary(moves: Floats) -> Floats:
     """Take out the states from the last to the second, then put them back. `moves` is used up."""
     size = len(moves)
     leaving = np.zeros(size)  # the probability of going to a lower state, not back to the same
@@ -71,7 +66,7 @@ def _solved(moves: Floats) -> Floats:
             entering = shares[:state] @ moves[:state, state]
             shares[:state] *= leaving[state] / (leaving[state] + entering)
             shares[state] = entering / (leaving[state] + entering)
-    return shares
+    return _finite(shares)
 
 
 def _iterated(moves: "Sparse", steps: int) -> Floats | None:
@@ -114,7 +109,7 @@ def _reduced(moves: "Sparse") -> Floats | None:
         rounds.append((gone, entering))
     if moves.shape[0] > MOST_SOLVED:
         return None
-    shares = _solved(moves.toarray())
+    shares = dense_stationary(moves.toarray())
     for gone, entering in reversed(rounds):
         kept, shares = shares, np.empty(len(gone))
         shares[~gone], shares[gone] = kept, kept @ entering

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, offsets_of, owners
+from markovtext.chains.chain_parts import ChainParts
 from markovtext.chains.hidden import Emissions
 from markovtext.chains.limits import MOST_CELLS, MOST_HIDDEN
 from markovtext.chains.matrix import Matrix
@@ -23,16 +24,12 @@ TOLERANCE = 1e-6  # how far from 1 the sum of a row may be; enough for 32-bit fl
 _ROUNDING = 1e-12  # a row this close to 1 is kept exactly as it was written
 _FRACTION = re.compile(r"\s*([0-9]{1,18})\s*/\s*([1-9][0-9]{0,17})\s*")
 
-
-class _Rows(NamedTuple):
-    sizes: Ints
-    columns: Ints
-    values: Floats
+_Rows = tuple[Ints, Ints, Floats]  # the size of each row, then each entry's column and value
 
 
-def written_matrix(
-    transitions: Any, initial: Any, states: Iterable[Name] | None
-) -> tuple[Matrix, States]:
+def written_parts(
+    transitions: Any, initial: Any, emissions: Any, states: Iterable[Name] | None
+) -> ChainParts:
     if isinstance(transitions, Mapping):
         if states is not None:
             raise MarkovTextError("states= names the rows of a matrix. Leave it out with a dict.")
@@ -41,11 +38,12 @@ def written_matrix(
         rows = _of_mappings(transitions.values(), [*names, END], lambda row: f'row "{names[row]}"')
     else:
         rows = _of_array(transitions)
-        names = list(map(name_of, range(len(rows.sizes)) if states is None else states))
-        if len(names) != len(rows.sizes):
+        size = len(rows[0])
+        names = list(map(name_of, range(size) if states is None else states))
+        if len(names) != size:
             raise MarkovTextError(
                 f"states= has {plural(len(names), 'name')}, but the matrix has "
-                f"{plural(len(rows.sizes), 'row')}. Give one for each row."
+                f"{plural(size, 'row')}. Give one for each row."
             )
         named = _named(names)
     sizes, targets, weights = _checked(rows, [*names, END], lambda row: f'row "{names[row]}"')
@@ -57,10 +55,12 @@ def written_matrix(
         sizes = np.bincount(sources[kept], minlength=len(names))
         targets, weights = targets[kept], weights[kept]
     starts = written_distribution(initial, names, "initial")
-    return Matrix(offsets_of(sizes), targets, weights, ends, starts), named
+    matrix = Matrix(offsets_of(sizes), targets, weights, ends, starts)
+    hidden = None if emissions is None else _emissions(emissions, names)
+    return ChainParts(matrix, named, named, hidden)
 
 
-def written_emissions(emissions: Any, states: Sequence[str]) -> Emissions:
+def _emissions(emissions: Any, states: Sequence[str]) -> Emissions:
     if not isinstance(emissions, Mapping):
         raise MarkovTextError("emissions must map each state to {observation: probability}.")
     by_state = {name_of(state): row for state, row in emissions.items()}
@@ -141,7 +141,7 @@ def _of_mappings(tables: Iterable[Any], names: list[str], place: Callable[[int],
             value if type(value) is float else _number(value, f'{place(row)} gives "{name}"')
             for name, value in table.items()
         )
-    return _Rows(np.array(sizes, np.int64), np.array(columns, np.int32), np.array(values))
+    return np.array(sizes, np.int64), np.array(columns, np.int32), np.array(values)
 
 
 def _number(value: object, place: str) -> float:
@@ -180,10 +180,10 @@ def _of_array(array: Any) -> _Rows:
         array = array.tocsr()
         array.sum_duplicates()
         array.eliminate_zeros()
-        return _Rows(np.diff(array.indptr), array.indices.astype(np.int32), array.data)
+        return np.diff(array.indptr), array.indices.astype(np.int32), array.data
     filled = array != 0
     columns = np.broadcast_to(np.arange(len(array), dtype=np.int32), array.shape)
-    return _Rows(np.count_nonzero(filled, axis=1), columns[filled], array[filled])
+    return np.count_nonzero(filled, axis=1), columns[filled], array[filled]
 
 
 def _checked(rows: _Rows, names: list[str], place: Callable[[int], str]) -> _Rows:
@@ -206,7 +206,7 @@ def _checked(rows: _Rows, names: list[str], place: Callable[[int], str]) -> _Row
         )
     if errors.max() > _ROUNDING:
         values = values / np.where(errors > _ROUNDING, sums, 1).repeat(sizes)
-    return _Rows(sizes, columns, values)
+    return sizes, columns, values
 
 
 def _undefined(place: str, name: str, states: Sequence[str]) -> NoReturn:

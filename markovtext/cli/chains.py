@@ -105,6 +105,7 @@ def forecast(
       markovtext forecast example:market --from bear --steps 30 --plot market.svg
     """
     from markovtext.display.plots import plot_forecast
+    from markovtext.display.tables import distribution_table
 
     chain = _load(sources, training)
     distribution = chain.forecast(start, steps, top=_shown(chain, top, output))
@@ -113,7 +114,7 @@ def forecast(
     if output == "json":
         click.echo(as_json({"distribution": distribution}))
     else:
-        click.echo(_as_table(chain, distribution))
+        click.echo(distribution_table(chain, distribution))
 
 
 @click.command()
@@ -133,6 +134,8 @@ def steady(sources: tuple[str, ...], top: int | None, output: str, **training: A
       markovtext steady example:market
       markovtext steady novel.txt --top 20
     """
+    from markovtext.display.tables import distribution_table
+
     chain = _load(sources, training)
     found = chain.steady(top=_shown(chain, top, output))
     if output == "json":
@@ -144,7 +147,7 @@ def steady(sources: tuple[str, ...], top: int | None, output: str, **training: A
         ("period", f"{found.period:,}"),
         ("entropy rate", f"{number(found.entropy_rate)} bits a step"),
     ]
-    click.echo(_as_table(chain, found.distribution) + "\n\n" + table([], facts, "<<"))
+    click.echo(distribution_table(chain, found.distribution) + "\n\n" + table([], facts, "<<"))
 
 
 @click.command()
@@ -192,28 +195,18 @@ def decode(
     Example:
       markovtext decode example:clothes t-shirt trousers jacket jacket
     """
-    from markovtext.chains.states import Splitter
+    from markovtext.display.tables import decoding_table
     from markovtext.sources.files import open_text
 
     if bool(observations) == (file is not None):
         raise click.UsageError("give the observations either as arguments or with --file.")
     chain = _load((source,), {"encoding": encoding})
-    names = chain.hidden.names if chain.hidden else ()
+    seen = observations[0] if len(observations) == 1 else observations
     if file is not None:
         with open_text(file, encoding) as text:
-            observations = tuple(Splitter(names)(text.read()))
-    elif len(observations) == 1 and observations[0] not in names:
-        observations = tuple(Splitter(names)(observations[0]))
-    found = chain.decode(observations)
-    if output == "json":
-        click.echo(as_json(found._asdict()))
-        return
-    totals = [
-        ("this path, with the observations", _power_of_ten(found.log10)),
-        ("the observations, over all paths", _power_of_ten(found.log10_observations)),
-    ]
-    steps = table(["observation", "state"], zip(observations, found.states, strict=True), "<<")
-    click.echo(steps + "\n\n" + table([], totals, "<<"))
+            seen = text.read()
+    found = chain.decode(seen)
+    click.echo(as_json(found._asdict()) if output == "json" else decoding_table(chain, seen, found))
 
 
 def _load(sources: tuple[str, ...], training: dict[str, Any]) -> "Chain":
@@ -224,22 +217,9 @@ def _load(sources: tuple[str, ...], training: dict[str, Any]) -> "Chain":
 
 def _shown(chain: "Chain", top: int | None, output: str) -> int | None:
     """How many states to ask for. JSON is whole unless --top was typed."""
-    from markovtext.display.views import fitting
+    from markovtext.display.tables import states_shown
 
-    return top if output == "json" else fitting(chain, top)
-
-
-def _as_table(chain: "Chain", distribution: dict[str, float]) -> str:
-    from markovtext.display.views import note_omission
-
-    if len(distribution) < len(chain.columns):
-        note_omission(f"the {len(distribution):,} likeliest of {len(chain.columns):,} states")
-    rows = ((visible(state), number(chance)) for state, chance in distribution.items())
-    return table(["state", "probability"], rows, "<>")
-
-
-def _power_of_ten(log10: float) -> str:
-    return f"log10 {log10:.4f}" + f", probability {number(10**log10)}" * (log10 > -300)
+    return top if output == "json" else states_shown(chain, top)
 
 
 COMMANDS: list[click.Command] = [matrix, forecast, steady, paths, decode]

@@ -3,17 +3,19 @@
 import logging
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from markovtext.cli import options, posteriors
+from markovtext.cli import options
+from markovtext.display import posteriors
 from markovtext.errors import UsageError, plural
 
 if TYPE_CHECKING:
     from markovtext.classifier import Classifier
-    from markovtext.decoding.readings import Reading
+    from markovtext.decoding.bayes import Reading
 
 
 _reading_options = options.together(
@@ -55,15 +57,14 @@ def choose(
       markovtext choose example:small-talk "I {need|new} a {ride|tide}"
       markovtext choose example:small-talk "I {new:.36|neat:.52|need:.11|knee:1}" --explain
     """
-    from markovtext.decoding import choosing
     from markovtext.decoding.best_first import check_request
     from markovtext.decoding.patterns import parse
     from markovtext.loading import load_model
 
     check_request(top, fragment, whole)
     parse(pattern)  # a slip of typing should not wait for the training
-    scorer = load_model(source, **training).scorer(smoothing=smoothing, k=k)
-    _show(choosing.choose(scorer, pattern, top, fragment, whole), explain, output)
+    how: dict[str, Any] = {"fragment": fragment, "whole": whole, "smoothing": smoothing, "k": k}
+    _show(load_model(source, **training).choose(pattern, top, explain=True, **how), explain, output)
 
 
 @click.command()
@@ -106,7 +107,6 @@ def hear(
       markovtext hear example:small-talk "AY N IY"
       markovtext hear example:small-talk "K IH S DH IH S G AY" --fragment --explain
     """
-    from markovtext.decoding import hearing
     from markovtext.decoding.best_first import check_request
     from markovtext.loading import load_model
     from markovtext.sounds.phones import parse_phones
@@ -114,8 +114,9 @@ def hear(
     typed = " ".join(phones)
     check_request(top, fragment, whole)
     parse_phones(typed)  # a slip of typing should not wait for the training
-    scorer = load_model(source, **training).scorer(smoothing=smoothing, k=k)
-    readings = hearing.hear(scorer, typed, lexicon, rules, top, fragment, whole, once=True)
+    how: dict[str, Any] = {"fragment": fragment, "whole": whole, "smoothing": smoothing, "k": k}
+    model = load_model(source, **training)
+    readings = model.hear(typed, top, lexicon=lexicon, rules=rules, explain=True, **how)
     _show(readings, explain, output)
 
 
@@ -186,11 +187,12 @@ def _show(readings: Sequence["Reading"], explain: bool, output: str) -> None:
 
 def _show_labels(classifier: "Classifier", batches: Iterable[Sequence[str]], output: str) -> None:
     table, unlabelled = posteriors.LabelTable(classifier.labels), 0
-    render, lines = (posteriors.label_json, []) if output == "json" else (table.row, [table.header])
+    as_json = partial(posteriors.label_json, classifier.labels)
+    render, lines = (as_json, []) if output == "json" else (table.row, [table.header])
     for texts in filter(None, batches):
         rows = classifier.probabilities(texts).tolist()
         unlabelled += sum(math.isnan(row[0]) for row in rows)
-        click.echo("\n".join([*lines, *map(render, texts, map(classifier.ranked, rows))]))
+        click.echo("\n".join([*lines, *map(render, texts, rows)]))
         lines = []
     if unlabelled:
         logging.getLogger("markovtext").info(

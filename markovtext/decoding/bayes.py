@@ -1,13 +1,41 @@
-"""Bayes' rule."""
+"""Bayes' rule, and a row of its table."""
 
 import math
-from collections.abc import Hashable, Mapping
-from fractions import Fraction
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, SupportsFloat, TypeVar
 
 from markovtext.errors import MarkovTextError, UsageError
 
 Cause = TypeVar("Cause", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One text that the evidence allows: a row of the table of Bayes' rule."""
+
+    text: str
+    probability: float  # the posterior, among all readings
+    log10_prior: float
+    log10_likelihood: float
+    rules: tuple[str, ...] = ()  # that fired in its likeliest pronunciation, as "word: rule"
+    unknown: tuple[str, ...] = ()  # its tokens that the model lacks
+
+    @property
+    def prior(self) -> float:
+        return _power(self.log10_prior)
+
+    @property
+    def likelihood(self) -> float:
+        return _power(self.log10_likelihood)
+
+    @property
+    def log10_product(self) -> float:
+        return self.log10_prior + self.log10_likelihood
+
+
+def _power(log10: float) -> float:
+    return float("inf") if log10 > 308 else 10**log10
 
 
 def posterior(
@@ -17,6 +45,8 @@ def posterior(
 
     Only ratios matter, so counts will do for the priors.
     """
+    from fractions import Fraction  # slow to import, and no command needs it
+
     before, given = weights("prior", priors), weights("likelihood", likelihoods)
     for cause in [*before, *given]:
         if cause not in before or cause not in given:
@@ -31,6 +61,10 @@ def posterior(
         )
     ranked = sorted(products, key=products.__getitem__, reverse=True)
     return {cause: float(products[cause] / total) for cause in ranked}
+
+
+def likeliest_first(causes: Iterable[Cause], posteriors: Iterable[float]) -> dict[Cause, float]:
+    return dict(sorted(zip(causes, posteriors, strict=True), key=lambda pair: -pair[1]))
 
 
 def weights(kind: str, numbers: Mapping[Cause, Any]) -> dict[Cause, float]:

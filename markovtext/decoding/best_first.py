@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from itertools import count
 from typing import NamedTuple
 
+from markovtext.decoding.bayes import Reading
 from markovtext.decoding.lattice import IMPOSSIBLE, Arc, Edge, Lattice
 from markovtext.decoding.prefixes import Prefix, Prefixes, Trail, prefix_at
-from markovtext.decoding.readings import Reading
-from markovtext.decoding.trellis import cross
+from markovtext.decoding.trellis import trellis_of
 from markovtext.errors import MarkovTextError, UsageError, check_whole
 from markovtext.scoring.scorer import Scorer
 
@@ -40,7 +40,7 @@ def check_request(top: int | None, fragment: bool, whole: bool) -> None:
 def best_readings(
     edges: Iterable[Edge], scorer: Scorer, top: int | None, fragment: bool, whole: bool
 ) -> list[Reading]:
-    trellis = cross(Lattice.of(edges), scorer, fragment, whole)
+    trellis = trellis_of(Lattice(edges), scorer, fragment, whole)
     total = trellis.total()
     if _is_zero(total):
         raise MarkovTextError(
@@ -48,10 +48,11 @@ def best_readings(
             "--smoothing none, only n-grams that the model has seen."
         )
     states = len(trellis.moves)
-    found, proven = _Search(Prefixes(trellis)).best(top, min(_PATIENCE * states, MOST_EXTRA_STEPS))
+    patience = min(_PATIENCE * states, MOST_EXTRA_STEPS)
+    found, proven = _PrefixSearch(Prefixes(trellis)).best(top, patience)
     if not proven:
         prefixes = Prefixes(trellis, min(_EFFORT, _MOST_LOOKS // states))
-        found, proven = _Search(prefixes).best(top, MOST_EXTRA_STEPS)
+        found, proven = _PrefixSearch(prefixes).best(top, MOST_EXTRA_STEPS)
     if not proven:
         logging.getLogger("markovtext").info(
             "too many paths spell the same texts to search them all. The probabilities shown are "
@@ -60,7 +61,7 @@ def best_readings(
     return [_reading(trellis.lattice, one, total) for one in found]
 
 
-class _Search:
+class _PrefixSearch:
     """Best-first search over prefixes, so that all the paths to one text are summed.
 
     From each prefix that it takes up it dives to a whole reading, so ties cannot hold it up.
@@ -114,12 +115,12 @@ def _reading(lattice: Lattice, found: _Found, total: float) -> Reading:
     likelihood = lattice.likelihood(path)
     prior = found.log10 - likelihood
     return Reading(
-        "".join([edge.phrase.text for edge in edges]).strip(" "),
+        "".join([edge.wording.text for edge in edges]).strip(" "),
         10 ** min(found.log10 - total, 0.0),
         -math.inf if _is_zero(prior) else prior,
         -math.inf if _is_zero(likelihood) else likelihood,
-        tuple([f"{edge.phrase.text[:-1]}: {rule}" for edge in edges for rule in edge.rules]),
-        tuple({token: None for edge in edges for token in edge.phrase.unknown}),
+        tuple([f"{edge.wording.text[:-1]}: {rule}" for edge in edges for rule in edge.rules]),
+        tuple({token: None for edge in edges for token in edge.wording.unknown}),
     )
 
 

@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from markovtext.decoding.bayes import Reading
 from markovtext.decoding.best_first import best_readings, check_request
 from markovtext.decoding.lattice import (
-    END,
+    CLOSING,
     IMPOSSIBLE,
     Edge,
-    Phrase,
+    Wording,
     add_to,
     check_arcs,
     labels_for,
 )
 from markovtext.decoding.patterns import Option, Slot, parse
-from markovtext.decoding.readings import Reading
 from markovtext.decoding.segments import Segment, Segmenter
 from markovtext.errors import MarkovTextError
 from markovtext.scoring.scorer import Scorer
@@ -50,10 +50,10 @@ def choose(
     check_request(top, fragment, whole)
     slots = parse(pattern)
     stretches = _stretches(slots, Segmenter(scorer.vocabulary.tokenizer, pattern))
-    phrases = _phrases(scorer.vocabulary, [stretch.segments for stretch in stretches])
-    edges = [Edge(source, target, phrases[key], log10) for source, target, key, log10 in stretches]
+    wordings = _wordings(scorer.vocabulary, [stretch.segments for stretch in stretches])
+    edges = [Edge(source, target, wordings[key], log10) for source, target, key, log10 in stretches]
     readings = best_readings(edges, scorer, top, fragment, whole)
-    _note_unknown([token for phrase in phrases.values() for token in phrase.unknown])
+    _note_unknown([token for wording in wordings.values() for token in wording.unknown])
     return readings
 
 
@@ -63,7 +63,11 @@ def _stretches(slots: list[Slot], segmenter: Segmenter) -> list[_Stretch]:
     frontier = Frontier(dict, {"": {0: 0.0}})
     work = 0
     for slot in _tidied(slots, segmenter):
-        _check_forms(len(frontier), len(slot))
+        if len(frontier) > 1 and len(frontier) * len(slot) > MOST_FORMS:
+            raise MarkovTextError(
+                f"slots that touch each other make more than {MOST_FORMS:,} forms of one word, "
+                "which is the limit. Put spaces between them, or use --unit char."
+            )
         work += len(slot) * sum(map(len, frontier.values()))
         check_arcs(work)
         before, frontier = frontier, Frontier(dict)
@@ -98,14 +102,14 @@ def _tidied(slots: list[Slot], segmenter: Segmenter) -> Iterator[Slot]:
             yield from ([Option(word)] for word in re.findall("[^ ]* |[^ ]+", options[0].text))
 
 
-def _phrases(
+def _wordings(
     vocabulary: Vocabulary, runs: Sequence[tuple[Segment, ...]]
-) -> dict[tuple[Segment, ...], Phrase]:
+) -> dict[tuple[Segment, ...], Wording]:
     distinct = dict.fromkeys(runs)
     typed = list({token: None for run in distinct for part in run for token in part.spellings})
     ids = dict(zip(typed, vocabulary.find(typed).tolist(), strict=True))
 
-    def phrase(run: tuple[Segment, ...]) -> Phrase:
+    def wording(run: tuple[Segment, ...]) -> Wording:
         spellings: list[str] = []
         labels: list[str] = []
         for text, sequel, own in run:
@@ -113,9 +117,9 @@ def _phrases(
             labels += labels_for(text + sequel, len(own))
         unknown = tuple(surface(token) for token in spellings if ids[token] == UNKNOWN_ID)
         tokens = tuple(ids[token] for token in spellings)
-        return Phrase(tokens, tuple(labels), "".join(part.text for part in run), unknown)
+        return Wording(tokens, tuple(labels), "".join(part.text for part in run), unknown)
 
-    return {run: phrase(run) if run else END for run in distinct}
+    return {run: wording(run) if run else CLOSING for run in distinct}
 
 
 def _note_unknown(tokens: list[str]) -> None:
@@ -125,12 +129,4 @@ def _note_unknown(tokens: list[str]) -> None:
             "not in the model: %s. Each gets the probability of the unknown word, which stands "
             "for all such tokens together, so it may rank too high.",
             ", ".join(names[:_UNKNOWN_SHOWN]) + (f" and {others:,} more" if others > 0 else ""),
-        )
-
-
-def _check_forms(beginnings: int, options: int) -> None:
-    if beginnings > 1 and beginnings * options > MOST_FORMS:
-        raise MarkovTextError(
-            f"slots that touch each other make more than {MOST_FORMS:,} forms of one word, which "
-            "is the limit. Put spaces between them, or use --unit char."
         )

@@ -1,11 +1,9 @@
 """`hear`: the words that a run of phones may be, as a lattice with a node between each two."""
 
-from functools import partial
-
+from markovtext.decoding.bayes import Reading
 from markovtext.decoding.best_first import best_readings, check_request
-from markovtext.decoding.lattice import END, Edge
-from markovtext.decoding.readings import Reading
-from markovtext.decoding.sound_index import Candidate, Sounds, all_sounds, sounds_within
+from markovtext.decoding.lattice import CLOSING, Edge
+from markovtext.decoding.sound_index import Candidate, Sounds, sounds_for
 from markovtext.errors import MarkovTextError
 from markovtext.scoring.scorer import Scorer
 from markovtext.sounds.lexicon import load_lexicon
@@ -25,33 +23,22 @@ def hear(
     top: int | None = 10,
     fragment: bool = False,
     whole: bool = False,
-    once: bool = False,
 ) -> list[Reading]:
-    """The likeliest words for some ARPAbet phones, of those in both the lexicon and the model.
-
-    `once` says that the model will hear nothing else, so that not all its words need be indexed.
-    """
+    """The likeliest words for some ARPAbet phones, of those in both the lexicon and the model."""
     check_request(top, fragment, whole)
     heard = parse_phones(phones)
     if scorer.vocabulary.tokenizer.unit == "char":
         raise MarkovTextError("hear needs a model of words. Train one without --unit char.")
-    index = partial(sounds_within, heard) if once else all_sounds
-    sounds = index(scorer.vocabulary, load_lexicon(lexicon), load_rules(rules))
-    matches = _matches_from_the_start(sounds, heard)
-    if len(heard) not in matches:
-        raise _uncovered(sounds, phones, heard, max(matches))
-    return best_readings(_edges(matches, len(heard)), scorer, top, fragment, whole)
-
-
-def _matches_from_the_start(sounds: Sounds, heard: list[str]) -> dict[int, Matches]:
-    """The matches at each place that some words lead to."""
-    matches: dict[int, Matches] = {}
+    sounds = sounds_for(heard, scorer.vocabulary, load_lexicon(lexicon), load_rules(rules))
+    matches: dict[int, Matches] = {}  # at each place that some words lead to
     reached = {0}
     for place in range(len(heard) + 1):
         if place in reached:
             matches[place] = _matches(sounds, heard, place)
             reached.update([end for end, _ in matches[place]])
-    return matches
+    if len(heard) not in matches:
+        raise _uncovered(sounds, phones, heard, max(matches))
+    return best_readings(_edges(matches, len(heard)), scorer, top, fragment, whole)
 
 
 def _matches(sounds: Sounds, heard: list[str], start: int) -> Matches:
@@ -65,12 +52,12 @@ def _matches(sounds: Sounds, heard: list[str], start: int) -> Matches:
 
 def _edges(matches: dict[int, Matches], last: int) -> list[Edge]:
     """Those words from which more words lead on to the last phone."""
-    edges, alive = [Edge(last, last + 1, END, 0.0)], {last}
+    edges, alive = [Edge(last, last + 1, CLOSING, 0.0)], {last}
     for start in reversed(matches):
-        for end, (_, log10, phrases, rules) in matches[start]:
+        for end, (_, log10, wordings, rules) in matches[start]:
             if end in alive:
                 alive.add(start)
-                edges += [Edge(start, end, phrase, log10, rules) for phrase in phrases]
+                edges += [Edge(start, end, wording, log10, rules) for wording in wordings]
     return edges
 
 

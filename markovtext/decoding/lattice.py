@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, offsets_of
+from markovtext._support.arrays import offsets_of
 from markovtext.errors import MarkovTextError
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -21,7 +20,7 @@ IMPOSSIBLE = -1e8
 LN_10 = math.log(10)
 
 
-class Phrase(NamedTuple):
+class Wording(NamedTuple):
     """Some tokens in a row. Paths with the same labels are one reading, and are summed."""
 
     tokens: tuple[int, ...]
@@ -30,7 +29,7 @@ class Phrase(NamedTuple):
     unknown: tuple[str, ...] = ()
 
 
-END = Phrase((BOUNDARY_ID,), ("\0",), "")  # the last phrase of every path; no text has this label
+CLOSING = Wording((BOUNDARY_ID,), ("\0",), "")  # ends every path; no text has this label
 
 
 class Edge(NamedTuple):
@@ -38,7 +37,7 @@ class Edge(NamedTuple):
 
     source: int
     target: int
-    phrase: Phrase
+    wording: Wording
     log10: float  # the likelihood of its part of the evidence; IMPOSSIBLE, not -inf, for 0
     rules: tuple[str, ...] = ()  # of pronunciation, that gave the likelihood
 
@@ -53,34 +52,26 @@ class Arc(NamedTuple):
     edge: Edge | None  # on its first arc only
 
 
-@dataclass(frozen=True)
 class Lattice:
     """Nodes are numbered from 0 with no gaps. The last has no arcs."""
 
-    arcs: list[Arc]  # by node, and within a node by label
-    by_label: list[dict[str, range]]  # for each node but the last, its arcs with each label
-    starts: Ints  # (nodes + 1,); node n's arcs are starts[n]:starts[n + 1]
-    tokens: Ints  # (arcs,)
-    targets: Ints  # (arcs,)
-    log10: Floats  # (arcs,)
-
-    @classmethod
-    def of(cls, edges: Iterable[Edge]) -> "Lattice":
-        arcs: list[Arc] = []
-        by_label, sizes = [], []
-        for node in _arcs_by_node(edges):
+    def __init__(self, edges: Iterable[Edge]) -> None:
+        self.arcs: list[Arc] = []  # by node, and within a node by label
+        self.by_label: list[dict[str, range]] = []  # for each node but the last
+        nodes = _arcs_by_node(edges)
+        for node in nodes:
             groups: dict[str, list[Arc]] = {}
             for arc in node:
                 groups.setdefault(arc.label, []).append(arc)
             places = {}
             for label, group in groups.items():
-                places[label] = range(len(arcs), len(arcs) + len(group))
-                arcs += group
-            by_label.append(places)
-            sizes.append(len(node))
-        _, tokens, targets, log10, _ = zip(*arcs, strict=True)
-        starts = offsets_of(np.array([*sizes, 0]))
-        return cls(arcs, by_label, starts, np.array(tokens), np.array(targets), np.array(log10))
+                places[label] = range(len(self.arcs), len(self.arcs) + len(group))
+                self.arcs += group
+            self.by_label.append(places)
+        # The same as arrays. Node n's arcs are starts[n]:starts[n + 1].
+        self.starts = offsets_of(np.array([*map(len, nodes), 0]))
+        _, tokens, targets, log10, _ = zip(*self.arcs, strict=True)
+        self.tokens, self.targets, self.log10 = map(np.array, (tokens, targets, log10))
 
     def likelihood(self, path: Sequence[Arc]) -> float:
         """The log10 of the sum over all paths with the same labels and tokens as this one."""
@@ -123,7 +114,7 @@ def _arcs_by_node(edges: Iterable[Edge]) -> list[list[Arc]]:
         leaving[edge.source].append(edge)
     numbers, count, arcs = {}, 0, 0
     for source in sorted(leaving):
-        size = sum([len(edge.phrase.tokens) for edge in leaving[source]])
+        size = sum([len(edge.wording.tokens) for edge in leaving[source]])
         numbers[source] = count
         count += 1 + size - len(leaving[source])
         arcs += size
@@ -132,7 +123,7 @@ def _arcs_by_node(edges: Iterable[Edge]) -> list[list[Arc]]:
     for source, own in numbers.items():
         nodes.append([])
         for edge in leaving[source]:
-            labels, tokens = edge.phrase.labels, edge.phrase.tokens
+            labels, tokens = edge.wording.labels, edge.wording.tokens
             end = numbers.get(edge.target, count)
             onward = len(nodes) if len(tokens) > 1 else end
             nodes[own].append(Arc(labels[0], tokens[0], onward, edge.log10, edge))

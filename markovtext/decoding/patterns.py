@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from markovtext._support.carets import error_at
+from markovtext._support.printing import underlined
 from markovtext.decoding.bayes import is_weight
 from markovtext.errors import MarkovTextError, UsageError
 
@@ -94,4 +94,4 @@ def _unescaped(text: str) -> str:
 
 def _malformed(pattern: str, start: int, problem: str, end: int = 0) -> MarkovTextError:
     message = f"at character {start + 1:,} of the pattern: {problem}"
-    return error_at(pattern, start, max(end, start + 1), message)
+    return MarkovTextError(message + underlined(pattern, start, max(end, start + 1)))

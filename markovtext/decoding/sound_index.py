@@ -2,14 +2,13 @@
 
 import math
 import threading
-import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from markovtext.decoding.lattice import Phrase, labels_for
+from markovtext.decoding.lattice import Wording, labels_for
 from markovtext.errors import MarkovTextError
 from markovtext.sounds.lexicon import Lexicon
 from markovtext.sounds.phones import PLAIN
@@ -22,80 +21,75 @@ from markovtext.tokens.words import is_word
 
 MOST_SOUNDS = 3_000_000
 
+Words = dict[str, list[Wording]]  # each word of the lexicon, and the ways that a model writes it
+
 
 class Candidate(NamedTuple):
     after: frozenset[str]  # the phones that may be heard just before, for this likelihood to hold
     log10: float
-    phrases: list[Phrase]  # the word in each case that the model has
+    wordings: list[Wording]  # the word in each case that the model has
     rules: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Sounds:
-    lexicon: Lexicon
-    rules: Rules
-    candidates: dict[str, list[Candidate]]  # by the phones heard, with a space after each
-    longest: int  # the most phones in one word
+    def __init__(self, words: Words, lexicon: Lexicon, rules: Rules) -> None:
+        accent, candidates = Accent(rules), defaultdict(list)
+        for word, wordings in words.items():
+            said = lexicon.pronunciations(word)
+            for after in accent.contexts(word, said):
+                for heard, probability, fired in accent.variants(word, said, min(after)):
+                    log10 = math.log10(probability)
+                    candidates[heard].append(Candidate(after, log10, wordings, fired))
+            if len(candidates) > MOST_SOUNDS:
+                raise MarkovTextError(
+                    f"the rules give the model's words more than {MOST_SOUNDS:,} pronunciations, "
+                    "which is the limit. Narrow them with at, after, before or words."
+                )
+        self.lexicon, self.rules = lexicon, rules
+        self.candidates = dict(candidates)  # by the phones heard, with a space after each
+        self.longest = max((heard.count(" ") for heard in candidates), default=0)  # in phones
 
 
 _LOCK = threading.Lock()
-_LATEST: dict[int, Sounds] = {}  # by the id of each living vocabulary, which cannot be hashed
+_KEPT = WeakKeyDictionary[Vocabulary, Sounds | None]()  # None after a vocabulary's first call
 
 
-def all_sounds(vocabulary: Vocabulary, lexicon: Lexicon, rules: Rules) -> Sounds:
-    """Slow for a large vocabulary, so it is kept for the next call."""
+def sounds_for(heard: list[str], vocabulary: Vocabulary, lexicon: Lexicon, rules: Rules) -> Sounds:
+    """All the words are slow to index, so that waits until a second call shows it will pay."""
     with _LOCK:
-        sounds = _LATEST.get(id(vocabulary))
+        if vocabulary not in _KEPT:
+            _KEPT[vocabulary] = None
+            words = _possible_in(heard, _words(vocabulary, lexicon), lexicon, rules)
+            return Sounds(words, lexicon, rules)
+        sounds = _KEPT[vocabulary]
         if sounds is None or sounds.lexicon is not lexicon or sounds.rules is not rules:
-            first = sounds is None
-            sounds = _LATEST[id(vocabulary)] = _indexed(_words(vocabulary, lexicon), lexicon, rules)
-            if first:
-                weakref.finalize(vocabulary, _LATEST.pop, id(vocabulary))
+            sounds = _KEPT[vocabulary] = Sounds(_words(vocabulary, lexicon), lexicon, rules)
         return sounds
 
 
-def sounds_within(
-    heard: Sequence[str], vocabulary: Vocabulary, lexicon: Lexicon, rules: Rules
-) -> Sounds:
-    """Enough for these phones alone. A word must match them in all that no rule can change."""
+def _possible_in(heard: list[str], words: Words, lexicon: Lexicon, rules: Rules) -> Words:
+    """The words that match a part of these phones in all that no rule can change."""
     changing = {PLAIN[phone] for c in rules for phone in chain(c.heard, *c.said)}
     kept = {phone: "" if plain in changing else plain + " " for phone, plain in PLAIN.items()}
     outline = "".join(map(kept.__getitem__, heard))
-    words = {
-        word: phrases
-        for word, phrases in _words(vocabulary, lexicon).items()
+    return {
+        word: wordings
+        for word, wordings in words.items()
         if any(
             "".join(map(kept.__getitem__, said)) in outline for said in lexicon.pronunciations(word)
         )
     }
-    return _indexed(words, lexicon, rules)
 
 
-def _indexed(words: dict[str, list[Phrase]], lexicon: Lexicon, rules: Rules) -> Sounds:
-    accent, candidates = Accent(rules), defaultdict(list)
-    for word, phrases in words.items():
-        pronunciations = lexicon.pronunciations(word)
-        for after in accent.contexts(word, pronunciations):
-            for heard, probability, fired in accent.variants(word, pronunciations, min(after)):
-                candidates[heard].append(Candidate(after, math.log10(probability), phrases, fired))
-        if len(candidates) > MOST_SOUNDS:
-            raise MarkovTextError(
-                f"the rules give the model's words more than {MOST_SOUNDS:,} pronunciations, which "
-                "is the limit. Narrow them with at, after, before or words."
-            )
-    longest = max((heard.count(" ") for heard in candidates), default=0)
-    return Sounds(lexicon, rules, dict(candidates), longest)
-
-
-def _words(vocabulary: Vocabulary, lexicon: Lexicon) -> dict[str, list[Phrase]]:
-    """The words that the lexicon and the model share, and the ways that the model writes each."""
+def _words(vocabulary: Vocabulary, lexicon: Lexicon) -> Words:
+    """Those that the lexicon and the model share."""
     words = defaultdict(list)
     ids = {spelling: token for token, spelling in enumerate(vocabulary.table.strings())}
     for spellings in _spellings(list(ids)[len(RESERVED) :], vocabulary.tokenizer, lexicon):
         text = surface("".join(spellings)).replace(GLUE, "")
         if (word := caseless(text)) in lexicon.entries:
             labels = labels_for(word, len(spellings))
-            words[word].append(Phrase(tuple(map(ids.__getitem__, spellings)), labels, text + " "))
+            words[word].append(Wording(tuple(map(ids.__getitem__, spellings)), labels, text + " "))
     return words
 
 

@@ -46,7 +46,7 @@ class Trellis:
         return float(totals[0])
 
 
-def cross(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) -> Trellis:
+def trellis_of(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) -> Trellis:
     """Follow every arc from every new state, until no state is new.
 
     From the start alone, that takes a round for each token of the text. So every node is also
@@ -61,7 +61,11 @@ def cross(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) -> Trel
         nodes = new >> _NODE_SHIFT
         sizes = degrees[nodes]
         count += int(sizes.sum())
-        _check_moves(count)
+        if count > MOST_MOVES:
+            raise MarkovTextError(
+                f"there are more than {MOST_MOVES:,} pairs of a context and a token to weigh, "
+                "which is the limit. Use a lower --order, or fewer alternatives."
+            )
         arcs = ragged(lattice.starts[nodes], sizes)
         log10, reached = _advanced(scorer, new.repeat(sizes), lattice.tokens[arcs], fragment, whole)
         reached |= lattice.targets[arcs] << _NODE_SHIFT
@@ -95,11 +99,3 @@ def _advanced(
     if not whole:
         log10[ended] = 0
     return np.maximum(log10, IMPOSSIBLE), reached.astype(np.int64)
-
-
-def _check_moves(count: int) -> None:
-    if count > MOST_MOVES:
-        raise MarkovTextError(
-            f"there are more than {MOST_MOVES:,} pairs of a context and a token to weigh, which "
-            "is the limit. Use a lower --order, or fewer alternatives."
-        )

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from markovtext._support.printing import label
-from markovtext.chains.chain import Chain
-from markovtext.chains.excerpt import ENDING, largest
-from markovtext.display.views import MOST_DRAWN, amount, fitting, note_omission, omission
+from markovtext.chains.chain import Chain, parts_of
+from markovtext.chains.excerpt import ENDING, Excerpt, largest
+from markovtext.display.tables import amount, note_omission
 
+MOST_DRAWN = 100  # states in a picture
 MOST_ARROWS = 200  # more cannot be read, and Graphviz takes minutes to lay them out
 
 Kind = Literal["state", "last", "boundary", "observation"]  # a walk must end in a "last" state
@@ -22,13 +23,8 @@ class _Arrow(NamedTuple):
     emits: bool = False
 
 
-class _Diagram(NamedTuple):
-    """Nodes have ids of their own, so that a token only ever stands inside a label."""
-
-    nodes: dict[str, tuple[str, Kind]]
-    arrows: list[_Arrow]
-    caption: str
-
+# Nodes have ids of their own, so that a token only ever stands inside a label.
+_Nodes = dict[str, tuple[str, Kind]]
 
 _DOT_STYLES = {
     "state": "",
@@ -82,17 +78,21 @@ def _for_mermaid(text: str) -> str:
     return f'"{escaped}"'
 
 
-def _diagram(chain: Chain, counts: bool, boundaries: bool, top: int | None) -> _Diagram:
-    top = fitting(chain, top, MOST_DRAWN)
-    shown = chain.excerpt(counts, boundaries, top)
-    nodes: dict[str, tuple[str, Kind]] = {}
+def _diagram(
+    chain: Chain, counts: bool, boundaries: bool, top: int | None
+) -> tuple[_Nodes, list[_Arrow], str]:
+    """The nodes, the arrows and a caption."""
+    parts = parts_of(chain)
+    top = parts.fitting(top, MOST_DRAWN)
+    shown = Excerpt(parts, counts, boundaries, top)
+    nodes: _Nodes = {}
     sources = [f"s{state}" if chain.order else "any" for state in shown.states.tolist()]
     for node, name, state in zip(sources, shown.names, shown.states, strict=True):
-        nodes[node] = (label(name), "last" if chain.matrix.ends[state] == 1 else "state")
+        nodes[node] = (label(name), "last" if parts.matrix.ends[state] == 1 else "state")
     targets = shown.states
     if not chain.order:
-        targets = np.sort(largest(chain.matrix.weights, top))
-        for column, name in zip(targets.tolist(), chain.columns.names(targets), strict=True):
+        targets = np.sort(largest(parts.matrix.weights, top))
+        for column, name in zip(targets.tolist(), parts.columns.names(targets), strict=True):
             nodes[f"s{column}"] = (label(name), "state")
 
     drawn = np.isin(shown.targets, np.append(targets, np.int64(ENDING)))
@@ -104,12 +104,12 @@ def _diagram(chain: Chain, counts: bool, boundaries: bool, top: int | None) -> _
     if boundaries:
         openings = zip(sources, shown.initial.tolist(), strict=True)
         arrows[:0] = [_Arrow("start", node, value) for node, value in openings if value]
-    if chain.hidden:
-        for node, row in zip(sources, chain.hidden.table[shown.states], strict=True):
+    if parts.hidden:
+        for node, row in zip(sources, parts.hidden.table[shown.states], strict=True):
             likeliest = np.sort(largest(row, MOST_ARROWS)).tolist()
             arrows += [_Arrow(node, f"o{seen}", row[seen], True) for seen in likeliest if row[seen]]
 
-    omitted = [omission(chain, top)]
+    omitted = [parts.omission(top)]
     if len(arrows) > MOST_ARROWS:
         omitted.append(f"only the {MOST_ARROWS} heaviest arrows")
         heaviest = largest(np.array([arrow.value for arrow in arrows]), MOST_ARROWS)
@@ -119,8 +119,8 @@ def _diagram(chain: Chain, counts: bool, boundaries: bool, top: int | None) -> _
             nodes = {source: ("start", "boundary"), **nodes}
         elif target == "finish":
             nodes[target] = ("end", "boundary")
-        elif emits and chain.hidden:
-            nodes[target] = (label(chain.hidden.names[int(target[1:])]), "observation")
+        elif emits and parts.hidden:
+            nodes[target] = (label(parts.hidden.names[int(target[1:])]), "observation")
     caption = ", and ".join(filter(None, omitted))
     note_omission(caption)
-    return _Diagram(nodes, arrows, caption.capitalize())
+    return nodes, arrows, caption.capitalize()

@@ -14,11 +14,12 @@ import numpy as np
 from markovtext._support.arrays import Floats, Ints
 from markovtext._support.printing import label
 from markovtext._support.writing import replacing
-from markovtext.chains.chain import Chain, Start
-from markovtext.chains.excerpt import largest
-from markovtext.chains.forecasting import distributions
+from markovtext.chains.chain import Chain, parts_of
+from markovtext.chains.chain_parts import DEFAULT_TOP, ChainParts
+from markovtext.chains.excerpt import Excerpt, largest
+from markovtext.chains.forecasting import Start, distributions, starting_at
 from markovtext.chains.limits import MOST_STEPS
-from markovtext.display.views import DEFAULT_TOP, MOST_DRAWN, fitting, grid, omission
+from markovtext.display.diagrams import MOST_DRAWN
 from markovtext.errors import MarkovTextError, UsageError, check_whole
 
 if TYPE_CHECKING:
@@ -43,9 +44,10 @@ def plot_matrix(
     top: int | None = None,
 ) -> None:
     """Write a heat map of the transitions."""
-    top = fitting(chain, top, MOST_DRAWN)
-    shown = chain.excerpt(counts, boundaries, top)
-    columns, cells = grid(shown, top)
+    parts = parts_of(chain)
+    top = parts.fitting(top, MOST_DRAWN)
+    shown = Excerpt(parts, counts, boundaries, top)
+    columns, cells = shown.grid()
     if not columns:
         raise MarkovTextError(
             "nothing follows any of these states, so there is nothing to plot. Use a lower "
@@ -60,7 +62,7 @@ def plot_matrix(
         axes.set_yticks(np.arange(len(cells)) + 0.5, map(label, shown.names))
         for tick in axes.get_xticklabels():
             tick.set(rotation=45, ha="right", rotation_mode="anchor")
-        axes.set(xlabel="to", ylabel="from", title=omission(chain, top).capitalize())
+        axes.set(xlabel="to", ylabel="from", title=parts.omission(top).capitalize())
         key = axes.inset_axes((1 + 0.2 / (side * len(columns)), 0, 0.2 / (side * len(columns)), 1))
         axes.figure.colorbar(image, key, label="count" if counts else "probability")
         if max(len(columns), len(cells)) <= _MOST_NUMBERED:
@@ -84,15 +86,16 @@ def plot_forecast(
 ) -> None:
     """Write a curve for each of the likeliest states: its probability after each step."""
     check_whole("--steps", steps, 0, MOST_STEPS)
-    top = fitting(chain, DEFAULT_TOP if top is None else top, MOST_DRAWN)
+    parts = parts_of(chain)
+    top = parts.fitting(DEFAULT_TOP if top is None else top, MOST_DRAWN)
     plotted = min(steps, MOST_PLOTTED_STEPS)
     with _axes(path, 6, 3.5) as axes:
-        states, curves = _curves(chain, start, plotted, top)
+        states, curves = _curves(parts, start, plotted, top)
         lines = axes.plot(curves, marker="o" if plotted <= 30 else "", markersize=4)
         for place, line in enumerate(lines):  # there are only ten colours
             line.set_linestyle(("solid", "dashed", "dotted", "dashdot")[place // 10 % 4])
         # The space is for names that start with "_", which a legend would leave out.
-        names = [f" {label(name)}" for name in chain.columns.names(states)]
+        names = [f" {label(name)}" for name in parts.columns.names(states)]
         axes.legend(
             lines, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(lines) // 20
         )
@@ -102,9 +105,9 @@ def plot_forecast(
             axes.set_xlim(0, plotted)
         else:
             axes.locator_params("x", integer=True, min_n_ticks=1)
-        title = [f"From {_origin(chain, start)}"]
+        title = [f"From {_origin(parts, start)}"]
         title += [f"the first {plotted:,} of {steps:,} steps"] * (plotted < steps)
-        title += filter(None, [omission(chain, top)])
+        title += filter(None, [parts.omission(top)])
         axes.set(xlabel="steps", ylabel="probability", title="\n".join(title), ylim=(0, None))
         axes.grid(alpha=0.3)
 
@@ -124,25 +127,25 @@ def plot_format(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def _origin(chain: Chain, start: Start) -> str:
+def _origin(parts: ChainParts, start: Start) -> str:
     if start is None:
         return "the initial distribution"
     if isinstance(start, Mapping):
         return "the given distribution"
-    return label(chain.rows.names(np.array([chain.rows.find(start)]))[0])
+    return label(parts.rows.names(np.array([parts.rows.find(start)]))[0])
 
 
-def _curves(chain: Chain, start: Start, steps: int, top: int) -> tuple[Ints, Floats]:
+def _curves(parts: ChainParts, start: Start, steps: int, top: int) -> tuple[Ints, Floats]:
     """The `top` likeliest states over all the steps, and their (steps + 1, top) probabilities."""
-    first = chain.starting_at(start)
+    first = starting_at(parts, start)
 
     def walk() -> Iterator[Floats]:
-        if not chain.order:
-            return iter([chain.matrix.shares] * (steps + 1))
-        return islice(distributions(chain.matrix, first), steps + 1)
+        if not parts.rows.order:
+            return iter([parts.matrix.shares] * (steps + 1))
+        return islice(distributions(parts.matrix, first), steps + 1)
 
     # Two passes, since a large chain's every state at every step would not fit in memory.
-    states = largest(sum(walk(), np.zeros(len(chain.columns))), top)
+    states = largest(sum(walk(), np.zeros(len(parts.columns))), top)
     return states, np.array([shares[states] for shares in walk()])
 
 

@@ -1,19 +1,22 @@
-"""A matrix as a table for a terminal, or as CSV."""
+"""A chain's numbers as tables for a terminal, or as CSV."""
 
 import csv
 import io
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints
-from markovtext._support.printing import ANY, printable, table, visible, width
-from markovtext.chains.chain import Chain
+from markovtext._support.printing import ANY, number, printable, table, visible, width
+from markovtext.chains.chain import Chain, parts_of
 from markovtext.chains.excerpt import Excerpt, largest
-from markovtext.display.views import START, amount, fitting, grid, note_omission, omission
+from markovtext.chains.hidden import Decoding
+
+START = "<start of text>"
 
 _WIDEST_GRID = 100  # columns of the terminal
 _PER_LINE = 5  # followers
@@ -26,39 +29,40 @@ def matrix_table(
     chain: Chain, *, counts: bool = False, boundaries: bool = False, top: int | None = None
 ) -> str:
     """A grid if that fits, or else the most frequent states with their likeliest followers."""
-    top = fitting(chain, top)
-    shown, omitted = chain.excerpt(counts, boundaries, top), omission(chain, top)
+    parts = parts_of(chain)
+    top = parts.fitting(top)
+    shown, omitted = Excerpt(parts, counts, boundaries, top), parts.omission(top)
     note_omission(omitted)
     names = [visible(name) or ANY for name in shown.names]
-    body = "" if omitted else _as_grid(shown, names, top)
+    body = "" if omitted else _as_grid(shown, names)
     if not body:
-        labels = shown.rows.labels
+        labels = parts.rows.labels
         rows = (
             _likeliest(shown.values[first:end], shown.tokens[first:end], labels, top + boundaries)
             for first, end in pairwise(shown.starts.tolist())
         )
         body = _as_list(["from", "to"], zip(names, rows, strict=True))
-    parts = [body]
+    tables = [body]
     if chain.order:
-        initial = chain.matrix.initial_weights if counts else chain.matrix.initial
+        initial = parts.matrix.initial_weights if counts else parts.matrix.initial
         states = initial.nonzero()[0]
-        openings = _likeliest(initial[states], states, chain.rows.names, top)
-        parts.insert(0, _as_list([], [("initial", openings)]))
-    if chain.hidden:
-        kinds = np.array(chain.hidden.names, object)
+        openings = _likeliest(initial[states], states, parts.rows.names, top)
+        tables.insert(0, _as_list([], [("initial", openings)]))
+    if parts.hidden:
+        kinds = np.array(parts.hidden.names, object)
         emitted = (
             _likeliest(row[row > 0], row.nonzero()[0], lambda seen: kinds[seen].tolist(), top)
-            for row in chain.hidden.table[shown.states]
+            for row in parts.hidden.table[shown.states]
         )
-        parts.append(_as_list(["state", "emits"], zip(names, emitted, strict=True)))
-    return "\n\n".join(parts)
+        tables.append(_as_list(["state", "emits"], zip(names, emitted, strict=True)))
+    return "\n\n".join(tables)
 
 
 def matrix_csv(
     chain: Chain, *, counts: bool = False, boundaries: bool = False, top: int | None = None
 ) -> str:
     """A line for each transition. With `boundaries`, also for each start and each end."""
-    shown = chain.excerpt(counts, boundaries, top)
+    shown = Excerpt(parts_of(chain), counts, boundaries, top)
     cell = cache(_cell)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -66,21 +70,58 @@ def matrix_csv(
     if boundaries and chain.order:
         writer.writerows((START, cell(name), value) for name, value in shown.openings().items())
     sources = np.array([*map(_cell, shown.names)], object)[shown.owners].tolist()
-    targets = map(cell, shown.rows.labels(shown.tokens))
+    targets = map(cell, shown.parts.rows.labels(shown.tokens))
     writer.writerows(zip(sources, targets, shown.values.tolist(), strict=True))
     return text.getvalue()
+
+
+def states_shown(chain: Chain, top: int | None) -> int:
+    """How many states a table of this chain has room for, unless `top` says."""
+    return parts_of(chain).fitting(top)
+
+
+def distribution_table(chain: Chain, distribution: dict[str, float]) -> str:
+    if len(distribution) < (states := len(parts_of(chain).columns)):
+        note_omission(f"the {len(distribution):,} likeliest of {states:,} states")
+    rows = ((visible(state), number(chance)) for state, chance in distribution.items())
+    return table(["state", "probability"], rows, "<>")
+
+
+def decoding_table(chain: Chain, observations: str | Sequence[str], found: Decoding) -> str:
+    def shown(log10: float) -> str:
+        return f"log10 {log10:.4f}" + f", probability {number(10**log10)}" * (log10 > -300)
+
+    if isinstance(observations, str) and (hidden := parts_of(chain).hidden):
+        observations = hidden.split(observations)
+    totals = [
+        ("this path, with the observations", shown(found.log10)),
+        ("the observations, over all paths", shown(found.log10_observations)),
+    ]
+    steps = table(["observation", "state"], zip(observations, found.states, strict=True), "<<")
+    return steps + "\n\n" + table([], totals, "<<")
+
+
+def note_omission(omitted: str) -> None:
+    if omitted:
+        logging.getLogger("markovtext").info(f"showing {omitted}; --top N changes that.")
+
+
+def amount(value: float) -> str:
+    """A count in full, or a probability to four digits."""
+    return f"{value:,}" if isinstance(value, int) else number(value)
 
 
 def _cell(name: str) -> str:
     return "'" * bool(_FORMULA.match(name)) + printable(name)
 
 
-def _as_grid(shown: Excerpt, names: list[str], top: int) -> str:
+def _as_grid(shown: Excerpt, names: list[str]) -> str:
     """Empty if the grid would be too wide."""
-    needed = len(names) if shown.rows.order == 1 else np.count_nonzero(np.bincount(shown.tokens))
+    square = shown.parts.rows.order == 1
+    needed = len(names) if square else np.count_nonzero(np.bincount(shown.tokens))
     if 3 * needed > _WIDEST_GRID:
         return ""
-    columns, cells = grid(shown, top)
+    columns, cells = shown.grid()
     rows = ([name, *map(amount, row)] for name, row in zip(names, cells, strict=True))
     text = table(["from \\ to", *map(visible, columns)], rows, "<" + ">" * len(columns))
     return text if columns and width(text.partition("\n")[0]) <= _WIDEST_GRID else ""

@@ -8,7 +8,6 @@ READ 2 R EH1 D            NLTK
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -86,20 +85,16 @@ def _read(path: StrPath) -> Lexicon:
 
 def _parse(text: str, name: str) -> Lexicon:
     entries: dict[str, list[str]] = {}
-    for number, word, phones in _lines(text):
+    for number, line in enumerate(caseless(_SKIPPED.sub("", text)).split("\n"), 1):
+        if not (fields := line.split(None, 1)):
+            continue
+        word, phones = fields[0], "".join(fields[1:]).upper().split()
         if not (0 < len(phones) <= MOST_PHONES and _SYMBOLS.issuperset(phones)):
             raise MarkovTextError(f"{name}, line {number:,}: {_problem(word, phones)}")
         entries.setdefault(word, []).append(" ".join(phones))
     if not entries:
         raise MarkovTextError(f"{name} has no words. Give it lines such as: NEED N IY1 D")
     return Lexicon(name, entries)
-
-
-def _lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """The number, the word and the phones of each line that has a word."""
-    for number, line in enumerate(caseless(_SKIPPED.sub("", text)).split("\n"), 1):
-        if fields := line.split(None, 1):
-            yield number, fields[0], "".join(fields[1:]).upper().split()
 
 
 def _problem(word: str, phones: list[str]) -> str:

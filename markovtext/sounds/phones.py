@@ -2,7 +2,7 @@
 
 import re
 
-from markovtext._support.carets import error_at
+from markovtext._support.printing import underlined
 from markovtext.errors import MarkovTextError, UsageError
 
 MOST_PHONES = 10_000
@@ -49,4 +49,6 @@ def parse_phones(text: str) -> list[str]:
 def error_at_phones(text: str, first: int, end: int, message: str) -> MarkovTextError:
     """An error that points at the phones first:end."""
     symbols = list(_SYMBOL.finditer(text))
-    return error_at(text, symbols[first].start(), symbols[end - 1].end(), message)
+    return MarkovTextError(
+        message + underlined(text, symbols[first].start(), symbols[end - 1].end())
+    )

@@ -47,10 +47,6 @@ class Change:
 Rules = tuple[Change, ...]
 
 
-class _RuleError(Exception):
-    """What is wrong with a rule. The reader adds the place."""
-
-
 def load_rules(path: StrPath | None) -> Rules:
     return _bundled() if path is None else parsed_file("--rules", path, _read)
 
@@ -78,7 +74,7 @@ def _read(path: StrPath) -> Rules:
     for number, rule in enumerate(rules, 1):
         try:
             changes += _changes({"name": f"rule {number}", **rule})
-        except _RuleError as error:
+        except MarkovTextError as error:
             raise MarkovTextError(f"{name}, rule {number}: {error}") from None
     return tuple(changes)
 
@@ -87,16 +83,16 @@ def _changes(rule: dict[str, Any]) -> list[Change]:
     for key in rule:
         if key not in _KEYS:
             hint = did_you_mean(key, _KEYS) or f" The keys are {', '.join(_KEYS)}."
-            raise _RuleError(f'"{key:.40}" is not a key of a rule.{hint}')
+            raise MarkovTextError(f'"{key:.40}" is not a key of a rule.{hint}')
     probability, change, at = rule.get("probability"), rule.get("change"), rule.get("at")
     if type(probability) not in (int, float) or not 0 <= rule["probability"] <= 1:
-        raise _RuleError("it needs a probability from 0 to 1, such as probability = 0.1")
+        raise MarkovTextError("it needs a probability from 0 to 1, such as probability = 0.1")
     if not isinstance(change, dict) or not change or not all(map(str.split, change)):
-        raise _RuleError(f"it needs phones to change, {_EXAMPLE}")
+        raise MarkovTextError(f"it needs phones to change, {_EXAMPLE}")
     if not all(isinstance(heard, str) for heard in change.values()):
-        raise _RuleError(f"what is heard must be phones in quotes, {_EXAMPLE}")
+        raise MarkovTextError(f"what is heard must be phones in quotes, {_EXAMPLE}")
     if at not in (None, "start", "end"):
-        raise _RuleError(f'at must be "start" or "end", not {at!r:.40}.')
+        raise MarkovTextError(f'at must be "start" or "end", not {at!r:.40}.')
     after, before = _neighbours(rule, "after"), _neighbours(rule, "before")
     words = frozenset(map(caseless, _names(rule, "words"))) if "words" in rule else None
     return [
@@ -124,11 +120,11 @@ def _neighbours(rule: dict[str, Any], key: str) -> frozenset[str] | None:
 def _names(rule: dict[str, Any], key: str) -> list[str]:
     names = [rule[key]] if isinstance(rule[key], str) else rule[key]
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise _RuleError(f'{key} must be a list of names in quotes, as in {key} = ["N"].')
+        raise MarkovTextError(f'{key} must be a list of names in quotes, as in {key} = ["N"].')
     return [name for several in names for name in several.split()]
 
 
 def _phone(name: str) -> str:
     if name.upper() not in PLAIN:
-        raise _RuleError(f'"{name:.40}" is not a phone. {ALPHABET}')
+        raise MarkovTextError(f'"{name:.40}" is not a phone. {ALPHABET}')
     return name.upper()

@@ -1,7 +1,6 @@
 """P(phones | word): the ways in which rules of pronunciation let a word be heard."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from markovtext.errors import MarkovTextError
 from markovtext.sounds.lexicon import Pronunciation
@@ -13,11 +12,8 @@ MOST_VARIANTS = 20_000  # of one pronunciation
 SILENCE = ""  # what is heard before the first word
 _PREVIOUS = frozenset([SILENCE, *PLAIN.values()])
 
-
-class Variant(NamedTuple):
-    heard: str  # phones without stress marks, with a space after each
-    probability: float
-    rules: tuple[str, ...]  # that fired, in the likeliest way to get these phones
+# Phones without stress marks, with a space after each; their probability; and the rules that fired.
+Variant = tuple[str, float, tuple[str, ...]]
 
 
 class Accent:
@@ -52,17 +48,15 @@ class Accent:
         ways = sorted((way for way in ways if way[0]), key=lambda way: -way[1])
         total = sum([probability for _, probability, _ in ways])
         merged: dict[str, Variant] = {}
-        for heard, probability, rules in ways:
+        for heard, probability, rules in ways:  # the likeliest way names the rules
             _, before, rules = merged.get(heard) or (heard, 0.0, rules)
-            merged[heard] = Variant(heard, before + probability / total, rules)
+            merged[heard] = (heard, before + probability / total, rules)
         return list(merged.values())
 
-    def _ways(
-        self, word: str, phones: Pronunciation, previous: str
-    ) -> list[tuple[str, float, tuple[str, ...]]]:
+    def _ways(self, word: str, phones: Pronunciation, previous: str) -> list[Variant]:
         """At each phone the rules are tried in turn, and if none fires it is heard as it is."""
         # From the last phone back: the ways to say phones[place:], for each place.
-        tails: dict[int, list[tuple[str, float, tuple[str, ...]]]] = {len(phones): [("", 1.0, ())]}
+        tails: dict[int, list[Variant]] = {len(phones): [("", 1.0, ())]}
         for place in reversed(range(len(phones))):
             ways, unchanged = [], 1.0
             left = phones[place - 1] if place else previous
@@ -70,7 +64,7 @@ class Accent:
                 share = unchanged * change.probability
                 allowed = share and (change.after is None or left in change.after)
                 if allowed and _fits(change, word, phones, place):
-                    head, fired = spaced(change.heard), (change.rule,)
+                    head, fired = " ".join([*change.heard, ""]), (change.rule,)
                     rest = tails[place + len(change.said)]
                     ways += [(head + tail, share * p, fired + rules) for tail, p, rules in rest]
                     unchanged -= share
@@ -84,10 +78,6 @@ class Accent:
                 )
             tails[place] = ways
         return [way for way in tails[0] if way[1]]  # a product of tiny numbers may come to 0
-
-
-def spaced(phones: Sequence[str]) -> str:
-    return "".join([phone + " " for phone in phones])
 
 
 def _fits(change: Change, word: str, phones: Pronunciation, place: int) -> bool:

@@ -18,7 +18,7 @@ from markovtext.tokens.traits import BLANK, UNSPACED, WORD
 _TOKENS_PER_CALL = 1000  # a dict takes in about this many in the time of one call to `find`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
     table: StringTable  # the spellings, in order of first appearance, after the RESERVED ones
     tokenizer: Tokenizer

@@ -1,5 +1,6 @@
 import pickle
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def test_a_chain_never_changes(kind):
     chain.states.clear()
     chain.initial.clear()
     with pytest.raises(AttributeError):
-        chain.matrix = None
+        chain.states = None
     assert chain.to_dict() == pickle.loads(pickle.dumps(chain)).to_dict() == Chain(GRID).to_dict()
 
 
@@ -117,3 +118,9 @@ def test_a_file_from_windows(tmp_path):
     text = '[transitions]\r\n"très bien" = { "très bien" = "1/3", ok = "2/3" }\r\nok = {}\r\n'
     (tmp_path / "mood.toml").write_bytes(text.encode("utf-8-sig"))
     assert load(tmp_path / "mood.toml")["très bien", "ok"] == 2 / 3
+
+
+def test_a_chain_shows_only_what_the_manual_names():
+    manual = (Path(__file__).parents[2] / "docs" / "chains.md").read_text("utf-8")
+    shown = [name for name in dir(Chain({"A": {"A": 1}})) if not name.startswith("_")]
+    assert [name for name in shown if f"`{name}`" not in manual and f"`{name}(" not in manual] == []

@@ -107,11 +107,23 @@ def test_languages():
 
 
 def test_the_order_is_the_lowest_of_the_labels(small_talk):
-    assert Classifier({"a": small_talk, "b": small_talk}).orders == (0, 2)
-    assert Classifier({"a": small_talk, "b": "short text"}).orders == (0, 1)
-    assert Classifier({"a": small_talk, "b": "short text"}, order=3).orders == (3,)
-    assert Classifier({"a": small_talk, "b": markovtext.train("a b", order=1)}).orders == (1,)
-    assert Classifier(DRINKS, unit="char").orders == (1,)
+    def odds(other, **options):
+        found = classify({"a": small_talk, "b": other}, "I need a ride", **options)
+        return found["a"] / found["b"]
+
+    short = "a ride is what I need"
+    for other, lowest in [(small_talk.add(short), 2), (short, 1)]:
+        both = odds(other, order=0) * odds(other, order=lowest)
+        assert odds(other) == pytest.approx(math.sqrt(both))
+    assert odds(short, order=3) != odds(short, order=1)
+    assert odds(markovtext.train(short, order=1)) == odds(short, order=1)
+    letters = [classify(DRINKS, "hot", unit="char", order=order) for order in (None, 1)]
+    assert letters[0] == letters[1]
+
+
+def test_a_classifier_shows_only_what_the_manual_names():
+    shown = {name for name in dir(Classifier(DRINKS)) if not name.startswith("_")}
+    assert shown == {"labels", "classify", "probabilities"}
 
 
 def test_by_default_the_odds_are_the_geometric_mean_of_two_orders():

@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 import markovtext
 from markovtext import MarkovTextError
 from markovtext.choices import SMOOTHINGS
-from markovtext.decoding.hearing import hear
 
 pytestmark = pytest.mark.usefixtures("no_nltk_data")
 
@@ -59,11 +58,10 @@ def test_ways_to_type_phones(small_talk, phones):
 
 
 @pytest.mark.parametrize("phones", ["AY N IY", "IH N N IY W AO DX ER", "K IH S DH IH S G AY"])
-def test_indexing_for_one_utterance_loses_no_word(small_talk, phones):
-    whole, partial = (
-        hear(small_talk.scorer(), phones, top=None, once=once) for once in (False, True)
-    )
-    assert whole == partial
+def test_a_models_first_call_hears_what_later_ones_do(phones):
+    model = markovtext.load("example:small-talk")
+    first, later = (model.hear(phones, top=None, explain=True) for _ in range(2))
+    assert first == later
 
 
 LEXICON = "a AH0\nan AH0 N\nand AH0 N D\nand(2) N\nduh D AH1\nnah N AH1\nnah(2) N\nzoo AH0\n"

@@ -72,7 +72,7 @@ def test_the_bundled_lexicon_covers_small_talk(small_talk, no_nltk_data):
 
 def variants(rules, word, *pronunciations, previous=""):
     found = Accent(rules).variants(word, [tuple(p.split()) for p in pronunciations], previous)
-    return {variant.heard.strip(): variant.probability for variant in found}
+    return {heard.strip(): probability for heard, probability, _ in found}
 
 
 def test_variants_by_hand():
@@ -114,7 +114,7 @@ def test_variants_sum_to_1_and_are_the_same_throughout_a_context(pronunciations,
         (context,) = (context for context in contexts if previous in context)
         found = accent.variants(word, pronunciations, previous)
         assert found == accent.variants(word, pronunciations, min(context))
-        assert sum(variant.probability for variant in found) == pytest.approx(1)
+        assert sum(probability for _, probability, _ in found) == pytest.approx(1)
 
 
 def test_rules_replace_the_bundled_ones(write):

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from markovtext._support.printing import as_json, number, printable, table, width
-from markovtext.decoding.readings import Reading
+from markovtext._support.printing import as_json, number, padded, printable, table, width
+from markovtext.decoding.bayes import Reading, likeliest_first
 
 
 def readings_table(readings: Sequence[Reading], explain: bool) -> str:
@@ -32,34 +32,31 @@ def readings_json(readings: Sequence[Reading], explain: bool) -> str:
     return as_json([{name: getattr(reading, name) for name in names} for reading in readings])
 
 
-def label_json(text: str, posteriors: dict[str, float]) -> str:
-    return as_json({"text": text, "label": _winner(posteriors), "probabilities": posteriors})
+def label_json(labels: Sequence[str], text: str, row: Sequence[float]) -> str:
+    ranked = likeliest_first(labels, row)
+    return as_json({"text": text, "label": _winner(labels, row), "probabilities": ranked})
 
 
 class LabelTable:
     """A table whose rows can be printed as they come, since no width depends on the texts."""
 
-    _NUMBER = len("0.0000")
-
     def __init__(self, labels: Sequence[str]) -> None:
-        self._labels = labels
-        names = [printable(label) for label in labels]
-        self._widths = [max(width(name), self._NUMBER) for name in names]
-        self._widest = max(map(width, ["label", *names]))
-        self.header = self._line("label", names, "text")
+        self._names = list(map(printable, labels))
+        self._widths = [max(width(name), len("0.0000")) for name in self._names]
+        self._widest = max(map(width, ["label", *self._names]))
+        self.header = self._line("label", self._names, "text")
 
-    def row(self, text: str, posteriors: dict[str, float]) -> str:
-        cells = [f"{posteriors[label]:.4f}" for label in self._labels]
-        return self._line(printable(_winner(posteriors) or "-"), cells, printable(text))
+    def row(self, text: str, row: Sequence[float]) -> str:
+        cells = [f"{posterior:.4f}" for posterior in row]
+        return self._line(_winner(self._names, row) or "-", cells, printable(text))
 
     def _line(self, label: str, cells: list[str], text: str) -> str:
-        padded = [" " * (room - width(c)) + c for c, room in zip(cells, self._widths, strict=True)]
-        return "  ".join([label + " " * (self._widest - width(label)), *padded, text]).rstrip(" ")
+        numbers = map(padded, cells, self._widths, ">" * len(cells))
+        return "  ".join([padded(label, self._widest, "<"), *numbers, text]).rstrip(" ")
 
 
-def _winner(posteriors: dict[str, float]) -> str | None:
-    label, probability = next(iter(posteriors.items()))
-    return None if math.isnan(probability) else label
+def _winner(labels: Sequence[str], row: Sequence[float]) -> str | None:
+    return None if math.isnan(row[0]) else labels[row.index(max(row))]
 
 
 def _power(log10: float) -> str:
