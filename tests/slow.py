@@ -1,6 +1,7 @@
 """Slow and obvious versions of what the engine does with arrays, and texts to try them on."""
 
 from collections import Counter, defaultdict
+from itertools import permutations
 
 from hypothesis import strategies as st
 
@@ -29,26 +30,31 @@ class Smoothed:
     def __init__(self, text, order, smoothing, k=1):
         self.order, self.smoothing, self.k = order, smoothing, k
         self.vocabulary = [*{word for sequence in text for word in sequence}, END, UNKNOWN]
-        self.counts = {n: ngram_counts(text, n) for n in range(1, order + 2)}
+        self.plain_counts = {n: ngram_counts(text, n) for n in range(1, order + 2)}
+        self.counts = dict(self.plain_counts)
         if smoothing == "kneser-ney":
             for n in range(1, order + 1):
-                before = Counter(gram[1:] for gram in ngram_counts(text, n + 1))
+                before = Counter(gram[1:] for gram in self.plain_counts[n + 1])
                 self.counts[n] = Counter(
                     {g: c if g[0] == START else before[g] for g, c in self.counts[n].items()}
                 )
+        self.discounts = {length: self.discounts_for(length) for length in self.counts}
 
-    def discount(self, length, count):
+    def discounts_for(self, length):
         t = Counter(self.counts[length].values())
         found = [0.5, 1, 1.5]
         if t[1] and t[2] and t[3]:
             y = t[1] / (t[1] + 2 * t[2])
             estimated = [k - (k + 1) * y * t[k + 1] / t[k] for k in (1, 2, 3)]
             found = estimated if min(estimated) > 1e-12 else found
-        return found[min(count, 3) - 1] if count else 0
+        return [0, *found]
+
+    def discount(self, length, count):
+        return self.discounts[length][min(count, 3)]
 
     def given(self, word, context):
         length, size = len(context) + 1, len(self.vocabulary)
-        followers = {g[-1]: c for g, c in self.counts[length].items() if g[:-1] == context}
+        followers = {w: c for w in self.vocabulary if (c := self.counts[length].get((*context, w)))}
         count, total = followers.get(word, 0), sum(followers.values())
         if self.smoothing == "add-k":
             return (count + self.k) / (total + self.k * size)
@@ -123,6 +129,22 @@ def obeys(words, text, raw=False, max_copy=None, start="", contains=(), end="", 
         and (raw or not any(has_run(sequence, words) for sequence in text))
         and not any(has_run(sequence, window) for sequence in text for window in windows)
     )
+
+
+def without_replacement(weights, count):
+    """The probability of each ordered choice of `count` different outcomes."""
+    chances = {}
+    for choice in permutations(weights, count):
+        chances[choice], left = 1, sum(weights.values())
+        for outcome in choice:
+            chances[choice] *= weights[outcome] / left
+            left -= weights[outcome]
+    return chances
+
+
+def runs_of(text, length):
+    """Every run of that many words within a sequence."""
+    return {tuple(words[i : i + length]) for words in text for i in range(len(words) - length + 1)}
 
 
 def assert_drawn_from(drawn, expected):
