@@ -55,33 +55,24 @@ class Chunks:
 
 def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
     builder = TableBuilder.starting_with(StringTable.of(RESERVED))
-    nothing = np.zeros(0, np.int32)
-    ids, starts, numbers, passages = [nothing], [nothing], [nothing], [nothing]
+    ids, lines = [np.zeros(0, np.int32)], [np.zeros((3, 0), np.int64)]
     total, batches = 0, _batches(pieces)
     # Few batches at first, while many chunks are new.
     while group := list(islice(batches, min(len(ids) // 4 * 2 or 1, _BATCHES_AT_ONCE))):
         # Threads find the chunks that are known. The new ones must be added in order.
-        for scan in in_threads(partial(_scanned, builder.table(), verbatim), group):
-            ids.append(builder.add(scan.spans, scan.found))
-            starts.append(scan.line_starts + total)
-            numbers.append(scan.line_numbers)
-            passages.append(scan.passages)
-            total += len(scan.found)
-    start, number, passage = map(np.concatenate, (starts, numbers, passages))
+        for spans, found, own in in_threads(partial(_scanned, builder.table(), verbatim), group):
+            ids.append(builder.add(spans, found))
+            own[0] += total
+            lines.append(own)
+            total += len(found)
+    start, number, passage = np.concatenate(lines, axis=1)
     fresh = run_starts(number) | run_starts(passage)  # a long line may have come in two pieces
     line_starts = np.append(start[fresh], np.int64(total))
     return Chunks(builder.table(), np.concatenate(ids), line_starts, number[fresh], passage[fresh])
 
 
-class _Scan(NamedTuple):
-    spans: Spans
-    found: Ints
-    line_starts: Ints
-    line_numbers: Ints
-    passages: Ints
-
-
-def _scanned(table: StringTable, verbatim: bool, batch: list[Piece]) -> _Scan:
+def _scanned(table: StringTable, verbatim: bool, batch: list[Piece]) -> tuple[Spans, Ints, Ints]:
+    """The chunks, their ids so far, and (3, lines): each line's start, number and passage."""
     texts, first_lines, passages = zip(*batch, strict=True)
     data, newlines = clean_lines(texts, verbatim)
     spans = Spans.split(data)
@@ -89,13 +80,9 @@ def _scanned(table: StringTable, verbatim: bool, batch: list[Piece]) -> _Scan:
         spans = Spans.split(loosened(data))
     line_starts = spans.line_starts()
     filled = np.diff(line_starts).nonzero()[0]
-    return _Scan(
-        spans,
-        table.find(spans),
-        line_starts[filled],
-        ragged(np.array(first_lines), newlines + 1)[filled],
-        np.array(passages).repeat(newlines + 1)[filled],
-    )
+    numbers = ragged(np.array(first_lines), newlines + 1)
+    lines = np.stack([line_starts[:-1], numbers, np.array(passages).repeat(newlines + 1)])
+    return spans, table.find(spans), lines.take(filled, axis=1)
 
 
 def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, chain
 
 from markovtext.tokens.brackets import bracket
 from markovtext.tokens.cleaning import clean
-from markovtext.tokens.nltk_tokenizers import nltk_pieces
 from markovtext.tokens.spelling import GLUE, SPACE
 from markovtext.tokens.words import graphemes, is_unspaced, spelled, word_tokens
+
+_QUOTES = frozenset("\"'’“‘«»")
+_REWRITTEN = ("``", "''")  # the treebank tokenizer writes each double quote as one of these
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Tokenizer:
         elif self.verbatim:
             cut = lambda chunk: [chunk]  # noqa: E731
         elif self.name != "default":
-            cut = partial(spelled, cut=partial(nltk_pieces, self.name, last))
+            cut = partial(spelled, cut=partial(_nltk_pieces, self.name, last))
         return (lambda chunk: list(map(str.lower, cut(chunk)))) if self.lowercase else cut
 
     def chunks(self, text: str) -> list[str]:
@@ -54,9 +56,8 @@ class Tokenizer:
             return chunks
         tokens = list(chain.from_iterable(map(self.cutter(), chunks[:-1])))
         if excerpt and chunks and not text[-1].isspace() and not chunks[-1].strip("\"'“‘«(["):
-            tokens += (
-                self.cutter(last=True)(chunks[-1] + "a")[:-1] or chunks[-1:]
-            )  # it opens something
+            opening = self.cutter(last=True)(chunks[-1] + "a")[:-1]  # as if a word came next
+            tokens += opening or chunks[-1:]
         elif chunks:
             tokens += self.cutter(last=True)(chunks[-1])
         if excerpt and self.unit == "char":
@@ -89,4 +90,24 @@ class Tokenizer:
         return [*tokens, SPACE] if spaced and not last else tokens
 
 
-_QUOTES = frozenset("\"'’“‘«»")
+def _nltk_pieces(name: str, last: bool, text: str) -> list[str]:
+    """Nothing is lost. Treebank splits off a full stop only in a sequence's `last` chunk."""
+    tokens = _nltk_tokenizer(name)(text) if last else _nltk_tokenizer(name)(text + " word")[:-1]
+    pieces, place = [], 0
+    for token in tokens:
+        forms = ('"', *_REWRITTEN) if token in _REWRITTEN else (token,)
+        form = next((form for form in forms if text.startswith(form, place)), token)
+        start = text.find(form, place)
+        if start >= 0:
+            pieces += [text[place:start], form]
+            place = start + len(form)
+    return [piece for piece in [*pieces, text[place:]] if piece]
+
+
+@cache
+def _nltk_tokenizer(name: str) -> Callable[[str], list[str]]:
+    from nltk.tokenize import TreebankWordTokenizer, TweetTokenizer
+
+    tokenizer = TreebankWordTokenizer() if name == "treebank" else TweetTokenizer()
+    tokenize: Callable[[str], list[str]] = tokenizer.tokenize
+    return tokenize
