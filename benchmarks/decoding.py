@@ -161,7 +161,7 @@ def _against_scikit_learn(
         from sklearn.naive_bayes import MultinomialNB
     except ImportError:
         return skipped(work, "scikit-learn is not installed")
-    corpora = [model.corpus for model in models.values()]
+    corpora = [model._parts.corpus for model in models.values()]
     counter = CountVectorizer(analyzer=list)
     counts = counter.fit_transform(
         c.vocabulary.table.strings(c.tokens[c.tokens > 0]) for c in corpora
@@ -181,7 +181,7 @@ def _models(sentences: Sentences) -> dict[str, markovtext.Model]:
 
 def _sentences(author: str, *books: str) -> list[str]:
     files = [texts.gutenberg_file(f"{author}-{book}.txt") for book in books]
-    corpus = markovtext.load(*files, order=0, split="sentences").corpus
+    corpus = markovtext.load(*files, order=0, split="sentences")._parts.corpus
     return corpus.vocabulary.texts(corpus.tokens[1:])
 
 

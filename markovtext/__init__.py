@@ -4,58 +4,54 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from markovtext.errors import MarkovTextError, NoRemixError
-
-if TYPE_CHECKING:
-    from markovtext.chains.chain import Chain
-    from markovtext.classifier import Classifier, classify
-    from markovtext.decoding.bayes import Reading, posterior
-    from markovtext.loading import load, train
-    from markovtext.model import Model
-    from markovtext.scoring.results import Score
-    from markovtext.tokens.spelling import END, UNKNOWN
-
 __version__ = "0.1.0"
-__all__ = [
-    "END",
-    "UNKNOWN",
-    "Chain",
-    "Classifier",
-    "MarkovTextError",
-    "Model",
-    "NoRemixError",
-    "Reading",
-    "Score",
-    "classify",
-    "load",
-    "posterior",
-    "train",
-]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
-# Each name is imported on first use, so that `markovtext --help` does not wait for NumPy.
-_HOMES = {
-    "END": "tokens.spelling",
-    "UNKNOWN": "tokens.spelling",
-    "Chain": "chains.chain",
-    "Classifier": "classifier",
-    "Model": "model",
-    "Reading": "decoding.bayes",
-    "Score": "scoring.results",
-    "classify": "classifier",
-    "load": "loading",
-    "posterior": "decoding.bayes",
-    "train": "loading",
-}
-
-if not TYPE_CHECKING:  # hidden from type checkers, which would accept any misspelt name
+if TYPE_CHECKING:
+    from markovtext.chains.chain import Chain as Chain
+    from markovtext.chains.hidden import Decoding as Decoding
+    from markovtext.chains.long_run import Steady as Steady
+    from markovtext.classifier import Classifier as Classifier
+    from markovtext.classifier import classify as classify
+    from markovtext.decoding.bayes import Reading as Reading
+    from markovtext.decoding.bayes import posterior as posterior
+    from markovtext.errors import MarkovTextError as MarkovTextError
+    from markovtext.errors import NoRemixError as NoRemixError
+    from markovtext.errors import UsageError as UsageError
+    from markovtext.loading import load as load
+    from markovtext.loading import train as train
+    from markovtext.model import Model as Model
+    from markovtext.parts import Options as Options
+    from markovtext.remix.tracing import Span as Span
+    from markovtext.remix.tracing import Traced as Traced
+    from markovtext.scoring.results import Evaluation as Evaluation
+    from markovtext.scoring.results import Score as Score
+    from markovtext.scoring.results import TokenScore as TokenScore
+    from markovtext.tokens.spelling import END as END
+    from markovtext.tokens.spelling import UNKNOWN as UNKNOWN
+else:  # each name is imported on first use, so that `markovtext --help` does not wait for NumPy
+    _NAMES = {
+        "chains.chain": ["Chain"],
+        "chains.hidden": ["Decoding"],
+        "chains.long_run": ["Steady"],
+        "classifier": ["Classifier", "classify"],
+        "decoding.bayes": ["Reading", "posterior"],
+        "errors": ["MarkovTextError", "NoRemixError", "UsageError"],
+        "loading": ["load", "train"],
+        "model": ["Model"],
+        "parts": ["Options"],
+        "remix.tracing": ["Span", "Traced"],
+        "scoring.results": ["Evaluation", "Score", "TokenScore"],
+        "tokens.spelling": ["END", "UNKNOWN"],
+    }
+    _HOMES = {name: home for home, names in _NAMES.items() for name in names}
+    __all__ = [*_HOMES]
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

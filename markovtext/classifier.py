@@ -1,18 +1,19 @@
 """`classify`: which of several labels a text comes from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from markovtext._support.arrays import Floats
 from markovtext._support.threads import in_threads
 from markovtext.decoding.bayes import likeliest_first, weights
-from markovtext.errors import MarkovTextError, UsageError, did_you_mean
+from markovtext.errors import MarkovTextError, UsageError, checked, did_you_mean
 from markovtext.loading import train
 from markovtext.model import Model
 from markovtext.ngrams.smoothing import Smoothing
-from markovtext.options import Options, TrainingOptions
+from markovtext.options import TrainingOptions
+from markovtext.parts import needed, tokenizer_of
 from markovtext.scoring.labels import Labels
 from markovtext.scoring.scorer import batches, pieces
 from markovtext.tokens.queries import Text
@@ -39,15 +40,15 @@ class Classifier:
     ) -> None:
         self.labels = _names(labels)
         self._log10_priors = _log10_priors(self.labels, {} if priors is None else priors)
-        for keyword in options.keys() - TrainingOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {keyword!r}")
-        smoothing, k = options.pop("smoothing", None), options.pop("k", None)
-        order = Options(order=options.pop("order", None)).order
-        models = {name: _model(name, material, options) for name, material in labels.items()}
+        given = checked("Classifier", TrainingOptions, options)
+        order, smoothing, k = (given.pop(name, None) for name in ("order", "smoothing", "k"))
+        models = {name: _model(name, material, given) for name, material in labels.items()}
         _check_tokenizers(models)
         orders = _usual_orders(list(models.values())) if order is None else (order,)
         smoother = _shared_smoothing(models.values()).changed(smoothing, k)
-        self._models = Labels([model.corpus for model in models.values()], orders, smoother)
+        self._models = Labels(
+            [needed(model._parts.corpus) for model in models.values()], orders, smoother
+        )
 
     def classify(self, text: Text) -> dict[str, float]:
         """The posterior of each label, likeliest first."""
@@ -110,12 +111,12 @@ def _log10_priors(names: list[str], priors: Mapping[str, float]) -> Floats:
         return np.log10(shares)
 
 
-def _model(name: str, material: Material, options: TrainingOptions) -> Model:
+def _model(name: str, material: Material, options: dict[str, Any]) -> Model:
     try:
         model = material if isinstance(material, Model) else train(material, **options)
-        model.corpus  # noqa: B018 (an ARPA model has none, and says so)
+        needed(model._parts.corpus)
     except MarkovTextError as error:
-        raise type(error)(f'label "{name}": {error}') from error
+        raise type(error)(f'label "{name}": {error.with_flags}') from error
     return model
 
 
@@ -130,13 +131,11 @@ def _usual_orders(models: Sequence[Model]) -> tuple[int, ...]:
 def _shared_smoothing(models: Iterable[Model]) -> Smoothing:
     """The one that all the models were trained with, or else the default."""
     own = {Smoothing().changed(model.options.smoothing, model.options.k) for model in models}
-    return own.pop() if len(own) == 1 else Smoothing()
+    return own.pop() if len(own) == 1 else Smoothing("kneser-ney")
 
 
 def _check_tokenizers(models: Mapping[str, Model]) -> None:
-    (first, usual), *others = (
-        (n, model.corpus.vocabulary.tokenizer) for n, model in models.items()
-    )
+    (first, usual), *others = ((n, tokenizer_of(model.options)) for n, model in models.items())
     for name, tokenizer in others:
         if tokenizer != usual:
             raise MarkovTextError(

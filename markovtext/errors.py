@@ -1,11 +1,38 @@
-"""The errors that markovtext raises on purpose, and the checks that several stages share."""
+"""The errors that markovtext raises on purpose, and the checks that several stages share.
 
-from collections.abc import Collection, Iterable, Sequence
-from numbers import Integral
+Messages are written with options as the command line spells them. The library shows keywords.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from markovtext import options
+from markovtext.options import Option, declared, flag
+
+# Flags for what the library takes as parameters of their own, and not from a group of options.
+_PARAMETERS = {
+    "-n": "count=",
+    "--counts": "counts=True",
+    "--boundaries": "boundaries=True",
+    "--trace": "trace=True",
+    "--prior": "priors=",
+    "--plot": "path=",
+    **{flag(name): name + "=" for name in ("top", "steps", "lexicon", "rules")},
+}
 
 
 class MarkovTextError(Exception):
     """Bad input, or a request that cannot be met. The message says what to change."""
+
+    @property
+    def with_flags(self) -> str:
+        """The message for the command line."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return with_keywords(self.with_flags)
 
 
 class UsageError(MarkovTextError, ValueError):
@@ -25,18 +52,55 @@ class NoRemixError(MarkovTextError):
         self.impossible = impossible
 
 
+def checked(method: str, group: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given to `method`, each in its settled form."""
+    known = declared(group)
+    for name in given.keys() - known.keys():
+        hint = did_you_mean(name, known) or f" It takes {', '.join(known)}."
+        raise TypeError(f"{method}() got an unexpected keyword argument {name!r}.{hint}")
+    return {n: check(flag(n), value, known[n]) for n, value in given.items() if value is not None}
+
+
+def check(name: str, value: object, option: Option) -> Any:
+    if (settled := option.accept(value)) is None:
+        raise UsageError(f"{name} must be {option.allowed}, not {value!r:.60}.")
+    return settled
+
+
 def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
-    """Refuse anything but a whole number in the range."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    number = int(value) if whole and isinstance(value, Integral) else least - 1
-    if number < least or (most is not None and number > most):
-        allowed = f"of {least:,} or more" if most is None else f"from {least:,} to {most:,}"
-        raise UsageError(f"{name} must be a whole number {allowed}, not {value!r}.")
+    check(name, value, options.whole(least, most))
 
 
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise UsageError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
+def refuse(given: Mapping[str, object], names: Iterable[str], reason: str) -> None:
+    """For options that cannot take effect."""
+    for name in filter(given.__contains__, names):
+        raise UsageError(f"{flag(name)} {reason}. Leave it out.")
+
+
+def with_keywords(message: str) -> str:
+    """'--unit char or --raw' gives 'unit="char" or raw=True'."""
+    keywords, pattern = _spellings()
+
+    def respelt(hit: re.Match[str]) -> str:
+        if not hit["flag"]:
+            return hit[0]
+        return keywords[hit["flag"]] + (f'"{hit["word"]}"' if hit["word"] else hit["value"] or "")
+
+    return re.sub(pattern, respelt, message)
+
+
+@cache
+def _spellings() -> tuple[dict[str, str], str]:
+    """Each flag's keyword, and a pattern for a flag with its value or for text to leave alone."""
+    groups = (options.TrainingOptions, options.RemixOptions, options.DecodingOptions)
+    known = {name: option for group in groups for name, option in declared(group).items()}
+    keywords = {flag(n): f"{n}={'True' * (o.typed_as is bool)}" for n, o in known.items()}
+    keywords |= _PARAMETERS
+    words = "|".join(word for option in known.values() for word in option.choices)
+    quoted = r'"[^"]*"|`[^`]*`|\n.*'  # the user's text, a command, or the lines of a caret
+    value = rf"""(?P<value>\d+(?:[.,]\d+)*|"[^"]*"|'[^']*'|N\b)|(?P<word>{words}|utf-[\w-]+)\b"""
+    named = rf"(?<![^ (])(?P<flag>{'|'.join(keywords)})(?![\w-])(?: (?:{value}))?"
+    return keywords, f"{quoted}|{named}"
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -1,55 +1,45 @@
 """The Model: the library's front door. It checks what it is asked, and delegates."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from markovtext._support.arrays import Floats
-from markovtext.choices import MOST_ORDER
-from markovtext.errors import MarkovTextError, UsageError, check_whole
-from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.counting import count
+from markovtext._support.paths import StrPath
+from markovtext.errors import MarkovTextError, checked, refuse
 from markovtext.ngrams.smoothing import Smoothing
-from markovtext.options import Options
-from markovtext.parts import Statistics
+from markovtext.options import (
+    DecodingOptions,
+    OrderOption,
+    RemixOptions,
+    ScoringOptions,
+    SmoothingOptions,
+)
+from markovtext.parts import ModelParts, Options, needed
 from markovtext.storage.kinds import output_kind
-from markovtext.tokens.corpus import Corpus, concatenated
-from markovtext.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
-    from markovtext.options import ScoringOptions
-    from markovtext.remix.remixer import TextRemixer
-    from markovtext.remix.request import RemixOptions
-    from markovtext.sampling.sampler import Seed
+    from markovtext.decoding.bayes import Reading
+    from markovtext.remix.text import TextRemixer
+    from markovtext.remix.tracing import Traced
     from markovtext.scoring.results import Evaluation, Score
     from markovtext.scoring.scorer import Scorer
     from markovtext.tokens.queries import Text
-    from markovtext.training import Source, Training
+    from markovtext.training import TrainingText
+
+Ranked = list[tuple[str, float]]  # texts with their probabilities, likeliest first
 
 
 class Model:
     """An n-gram model, from `train` or `load`. It never changes, so threads may share it."""
 
-    def __init__(
-        self, options: Options, vocabulary: Vocabulary, numbers: Statistics | Backoff
-    ) -> None:
-        self._options, self._vocabulary, self._numbers = options, vocabulary, numbers
+    def __init__(self, parts: ModelParts, options: Options) -> None:
+        self._parts, self._options = parts, replace(options, encoding=None)
+        self._order = parts.trie.order if options.order is None else options.order
         self._smoothing = Smoothing().changed(options.smoothing, options.k)
-        self._order = (
-            options.order if options.order is not None else self._statistics.counts.trie.order
-        )
-
-    @classmethod
-    def of(cls, corpus: Corpus, options: Options) -> "Model":
-        from markovtext.training import check_trainable
-
-        check_trainable(corpus)
-        order = options.order_for(len(corpus.tokens) - 1 - corpus.sequences)
-        counts = count(corpus.tokens, len(corpus.vocabulary), order)
-        return cls(options, corpus.vocabulary, Statistics(corpus, counts))
 
     @property
     def order(self) -> int:
@@ -59,218 +49,234 @@ class Model:
     @property
     def smoothing(self) -> str | None:
         """The smoothing that scores use by default. An ARPA model does not name its own."""
-        return self._smoothing.name if isinstance(self._numbers, Statistics) else None
+        return self._smoothing.name
 
     @property
     def options(self) -> Options:
+        """The options that it was trained with."""
         return self._options
-
-    @property
-    def corpus(self) -> Corpus:
-        return self._statistics.corpus
 
     def info(self) -> dict[str, Any]:
         """Its sizes, its options, and how each document was read."""
-        from markovtext.summary import summary
+        return self._parts.summary(self._options, self._order)
 
-        return summary(self._options, self._order, self._numbers)
-
-    def add(self, text: "Training | Model") -> "Model":
+    def add(self, text: "TrainingText | Model") -> "Model":
         """A new model, equal to one trained on this model's text and then on `text`."""
-        from markovtext.training import corpus_in_memory, documents_in
+        from markovtext.training import in_memory, trained
 
-        corpus = self.corpus
-        if not isinstance(text, Model):
-            more = corpus_in_memory(*documents_in(text), self._options)
-        elif (more := text.corpus).vocabulary.tokenizer != corpus.vocabulary.tokenizer:
-            raise MarkovTextError("only models with the same unit, tokenizer and lowercase add up.")
-        return Model.of(concatenated([corpus, more]), self._options)
+        more = needed(text._parts.corpus) if isinstance(text, Model) else in_memory(text)
+        return Model(trained([needed(self._parts.corpus), more], self._options), self._options)
 
-    def save(self, path: "Source", *, smoothing: str | None = None, k: float | None = None) -> None:
+    def save(self, path: StrPath, **options: Unpack[SmoothingOptions]) -> None:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
-        from markovtext.storage.saving import save_arpa, save_model
+        from markovtext.storage.arpa_writing import save_arpa
+        from markovtext.storage.model_file import save_model
+        from markovtext.training import trained
 
-        chosen = self._smoothing.changed(smoothing, k)
-        if output_kind(path, chosen.name) == "arpa":
-            save_arpa(path, self.scorer(None, smoothing, k).backoff(self._order), self._vocabulary)
+        parts, given = self._parts, checked("Model.save", SmoothingOptions, options)
+        smoothing = self._smoothing.changed(**given)
+        if output_kind(path, smoothing.name) == "arpa":
+            save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary)
             return
-        statistics = self._statistics
-        if statistics.counts.trie.order > self._order:
-            statistics = Model.of(statistics.corpus, self._options)._statistics
-        save_model(path, statistics, replace(self._options, smoothing=chosen.name, k=chosen.k))
+        if parts.trie.order > self._order:
+            parts = trained([needed(parts.corpus)], self._options)
+        save_model(path, parts, replace(self._options, smoothing=smoothing.name, k=smoothing.k))
 
-    def remix(
-        self, *, seed: "Seed" = None, order: int | None = None, **rules: "Unpack[RemixOptions]"
-    ) -> str:
+    @overload
+    def remix(self, *, trace: Literal[True], **options: Unpack[RemixOptions]) -> "Traced": ...
+    @overload
+    def remix(self, *, trace: bool = False, **options: Unpack[RemixOptions]) -> str: ...
+    def remix(self, *, trace: bool = False, **options: Unpack[RemixOptions]) -> str:
         """One remix. If there is none, NoRemixError says why."""
-        return self.remixes(1, seed=seed, order=order, **rules)[0]
+        return self._remixes("Model.remix", 1, trace, options)[0]
 
+    @overload
     def remixes(
-        self,
-        count: int = 1,
-        *,
-        seed: "Seed" = None,
-        order: int | None = None,
-        **rules: "Unpack[RemixOptions]",
-    ) -> list[str]:
+        self, count: int = 1, *, trace: Literal[True], **options: Unpack[RemixOptions]
+    ) -> "list[Traced]": ...
+    @overload
+    def remixes(
+        self, count: int = 1, *, trace: bool = False, **options: Unpack[RemixOptions]
+    ) -> list[str]: ...
+    def remixes(
+        self, count: int = 1, *, trace: bool = False, **options: Unpack[RemixOptions]
+    ) -> "list[str] | list[Traced]":
         """`count` remixes, which are new, distinct and balanced unless `raw=True`."""
-        return self._remixer.remixes(count, self._served(order), seed, rules)
+        return self._remixes("Model.remixes", count, trace, options)
 
     def matrix(self, order: int | None = None) -> "Chain":
         """The transition matrix, at the order that the model was given, or else at order 1."""
         from markovtext.chains.from_counts import chain_of
 
         order = 1 if order is None and self._options.order is None else order
-        return chain_of(self._statistics.counts, self._vocabulary, self._served(order))
+        served = self._served(checked("Model.matrix", OrderOption, {"order": order}))
+        return chain_of(needed(self._parts.counts), self._parts.vocabulary, served)
 
-    def probability(
-        self,
-        word: str,
-        after: "Text" = "",
-        *,
-        fragment: bool = False,
-        **how: "Unpack[ScoringOptions]",
-    ) -> float:
+    def probability(self, word: str, after: "Text" = "", **how: Unpack[ScoringOptions]) -> float:
         """The probability of one token, in a sequence that starts with `after`."""
-        return self.scorer(**how).probability(word, after, fragment)
+        return self._scorer("Model.probability", how).probability(word, after)
 
     def next(
-        self,
-        context: "Text" = "",
-        top: int | None = 10,
-        *,
-        fragment: bool = False,
-        **how: "Unpack[ScoringOptions]",
-    ) -> list[tuple[str, float]]:
+        self, context: "Text" = "", top: int | None = 10, **how: Unpack[ScoringOptions]
+    ) -> Ranked:
         """The likeliest tokens to follow, with their probabilities. `top=None` gives them all."""
-        return self.scorer(**how).next(context, top, fragment)
+        return self._scorer("Model.next", how).next(context, top)
 
-    def score(
-        self, text: "Text", *, fragment: bool = False, **how: "Unpack[ScoringOptions]"
-    ) -> "Score":
+    def score(self, text: "Text", **how: Unpack[ScoringOptions]) -> "Score":
         """How likely the text is as one whole sequence, or as a `fragment` of one."""
-        return self.scorer(**how).score(text, fragment)
+        return self._scorer("Model.score", how).score(text)
 
-    def scores(
-        self, lines: "Iterable[Text]", *, fragment: bool = False, **how: "Unpack[ScoringOptions]"
-    ) -> Floats:
+    def score_each(
+        self, lines: "Iterable[Text]", **how: Unpack[ScoringOptions]
+    ) -> "Iterator[Score]":
+        """`score` for each line, at the speed of a batch."""
+        return self._scorer("Model.score_each", how).score_each(lines)
+
+    def scores(self, lines: "Iterable[Text]", **how: Unpack[ScoringOptions]) -> Floats:
         """The log10 probability of each line."""
-        return self.scorer(**how).scores(lines, fragment)
+        return self._scorer("Model.scores", how).scores(lines)
 
     def perplexity(
-        self,
-        lines: "Iterable[Text] | os.PathLike[str]",
-        *,
-        fragment: bool = False,
-        **how: "Unpack[ScoringOptions]",
+        self, lines: "Iterable[Text] | os.PathLike[str]", **how: Unpack[ScoringOptions]
     ) -> float:
         """The perplexity of some lines, or of a Path that is read as the model's text was."""
-        return self.evaluate(lines, fragment=fragment, **how).perplexity
+        checked("Model.perplexity", ScoringOptions, how)
+        return self.evaluate(lines, **how).perplexity
 
     def evaluate(
-        self,
-        lines: "Iterable[Text] | os.PathLike[str]",
-        *,
-        fragment: bool = False,
-        **how: "Unpack[ScoringOptions]",
+        self, lines: "Iterable[Text] | os.PathLike[str]", **how: Unpack[ScoringOptions]
     ) -> "Evaluation":
         """`perplexity`, with the numbers of tokens, of unknown ones and of impossible ones."""
-        from markovtext.scoring.perplexity import evaluate_corpus, evaluate_lines
-        from markovtext.training import corpus_of_source
+        from markovtext.scoring.perplexity import evaluate_lines
 
+        scorer = self._scorer("Model.evaluate", how)
         if isinstance(lines, os.PathLike):
-            test = corpus_of_source(lines, self._options, None, among_others=True)
-            return evaluate_corpus(self.scorer(**how), test, fragment)
-        return evaluate_lines(self.scorer(**how), lines, fragment)
+            return self.compare(lines, [how])[0]
+        return evaluate_lines(scorer, lines)
 
+    def compare(
+        self, source: StrPath, settings: Iterable[ScoringOptions], *, encoding: str | None = None
+    ) -> "list[Evaluation]":
+        """`evaluate` under each of the settings, for a source that is read only once."""
+        from markovtext.scoring.perplexity import evaluate_corpus
+        from markovtext.training import tokenized
+
+        scorers = [self._scorer("Model.compare", how) for how in settings]
+        test = tokenized(source, replace(self._options, encoding=encoding), among_others=True)
+        return [evaluate_corpus(scorer, test) for scorer in scorers]
+
+    @overload
     def choose(
         self,
         pattern: str,
         top: int | None = 10,
         *,
-        fragment: bool = False,
-        whole: bool = False,
-        explain: bool = False,
-        **how: "Unpack[ScoringOptions]",
-    ) -> list[Any]:
+        explain: Literal[True],
+        **how: Unpack[DecodingOptions],
+    ) -> "list[Reading]": ...
+    @overload
+    def choose(
+        self,
+        pattern: str,
+        top: int | None = 10,
+        *,
+        explain: Literal[False] = False,
+        **how: Unpack[DecodingOptions],
+    ) -> Ranked: ...
+    def choose(
+        self, pattern: str, top: int | None = 10, *, explain: bool = False, **how: Any
+    ) -> "Ranked | list[Reading]":
         """The readings of a pattern such as "I {need|new}", as (text, posterior), likeliest first.
 
         With `explain`, each is a Reading, which has the prior and the likelihood too.
         """
         from markovtext.decoding.choosing import choose
 
-        readings = choose(self.scorer(**how), pattern, top, fragment, whole)
+        scorer = self._scorer("Model.choose", how, DecodingOptions)
+        readings = choose(scorer, pattern, top, bool(how.get("whole")))
         return readings if explain else [(r.text, r.probability) for r in readings]
 
+    @overload
     def hear(
         self,
         phones: str,
         top: int | None = 10,
         *,
-        lexicon: "Source | None" = None,
-        rules: "Source | None" = None,
-        fragment: bool = False,
-        whole: bool = False,
+        lexicon: StrPath | None = None,
+        rules: StrPath | None = None,
+        explain: Literal[True],
+        **how: Unpack[DecodingOptions],
+    ) -> "list[Reading]": ...
+    @overload
+    def hear(
+        self,
+        phones: str,
+        top: int | None = 10,
+        *,
+        lexicon: StrPath | None = None,
+        rules: StrPath | None = None,
+        explain: Literal[False] = False,
+        **how: Unpack[DecodingOptions],
+    ) -> Ranked: ...
+    def hear(
+        self,
+        phones: str,
+        top: int | None = 10,
+        *,
+        lexicon: StrPath | None = None,
+        rules: StrPath | None = None,
         explain: bool = False,
-        **how: "Unpack[ScoringOptions]",
-    ) -> list[Any]:
+        **how: Any,
+    ) -> "Ranked | list[Reading]":
         """The words that ARPAbet phones such as "AY N IY" may be, as `choose` gives them."""
         from markovtext.decoding.hearing import hear
 
-        readings = hear(self.scorer(**how), phones, lexicon, rules, top, fragment, whole)
+        scorer = self._scorer("Model.hear", how, DecodingOptions)
+        readings = hear(scorer, phones, lexicon, rules, top, bool(how.get("whole")))
         return readings if explain else [(r.text, r.probability) for r in readings]
-
-    def scorer(
-        self, order: int | None = None, smoothing: str | None = None, k: float | None = None
-    ) -> "Scorer":
-        """What every scoring method works with."""
-        if order is None and smoothing is None and k is None:
-            return self._usual_scorer
-        return self._scorer(self._served(order), smoothing, k)
 
     def __repr__(self) -> str:
         return f"<markovtext.Model of order {self._order}>"
 
     def __reduce__(self) -> tuple[type["Model"], tuple[object, ...]]:
-        return Model, (self._options, self._vocabulary, self._numbers)
+        return Model, (self._parts, self._options)
 
-    @property
-    def _statistics(self) -> Statistics:
-        if isinstance(self._numbers, Backoff):
-            raise MarkovTextError(
-                "an ARPA model has no counts, so it is only for scoring: score, perplexity, next, "
-                "choose and hear. For anything else, use the text or a .markov file."
-            )
-        return self._numbers
+    def _remixes(self, method: str, count: int, trace: bool, options: RemixOptions) -> list[str]:
+        from markovtext.remix.search import remixes
+
+        given = checked(method, RemixOptions, options)
+        return remixes(self._remixer, count, given | {"order": self._served(given), "trace": trace})
 
     @cached_property
     def _remixer(self) -> "TextRemixer":
-        from markovtext.remix.remixer import TextRemixer
+        from markovtext.remix.text import TextRemixer
 
-        statistics = self._statistics
-        return TextRemixer(statistics.corpus, statistics.counts, lambda: statistics.copies)
+        parts = self._parts
+        return TextRemixer(needed(parts.corpus), needed(parts.counts), lambda: parts.copies)
+
+    def _scorer(
+        self, method: str, how: Mapping[str, Any], group: type = ScoringOptions
+    ) -> "Scorer":
+        return self._new_scorer(checked(method, group, how)) if how else self._usual_scorer
 
     @cached_property
     def _usual_scorer(self) -> "Scorer":
-        return self._scorer(self._order, None, None)
+        return self._new_scorer({})
 
-    def _scorer(self, order: int, smoothing: str | None, k: float | None) -> "Scorer":
+    def _new_scorer(self, given: dict[str, Any]) -> "Scorer":
         from markovtext.scoring.scorer import Scorer
 
-        if isinstance(self._numbers, Statistics):
-            chosen = self._smoothing.changed(smoothing, k)
-            return Scorer(self._vocabulary, order, partial(self._numbers.backoff, chosen))
-        if smoothing is not None or k is not None:
-            raise UsageError("an ARPA model is already smoothed. Leave out --smoothing and --k.")
-        return Scorer(self._vocabulary, order, self._numbers.lowered)
+        if not self.smoothing:
+            refuse(given, ["smoothing", "k"], "needs counts, and this model is already smoothed")
+        smoothing = self._smoothing.changed(given.get("smoothing"), given.get("k"))
+        backoff, fragment = partial(self._parts.backoff, smoothing), given.get("fragment", False)
+        return Scorer(self._parts.vocabulary, self._served(given), backoff, fragment)
 
-    def _served(self, order: int | None) -> int:
-        if order is None:
-            return self._order
-        check_whole("--order", order, 0, MOST_ORDER)
+    def _served(self, given: dict[str, Any]) -> int:
+        order: int = given.get("order", self._order)
         if order > self._order:
             raise MarkovTextError(
                 f"this model has order {self._order}, so it serves orders 0 to {self._order}. "
                 f"Train it with --order {order}."
             )
-        return int(order)
+        return order

@@ -1,77 +1,226 @@
-"""The training options, which a model keeps."""
+"""Every option, declared once: its type, what it allows, and its line of help.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TypedDict
+The library takes these as keywords, and the command line makes flags of them, under the heading
+that is each class's docstring. None is the same as leaving an option out. Nothing heavy is
+imported, since --help reads this.
+"""
 
-from markovtext import choices
-from markovtext.errors import UsageError, check_choice, check_whole
-from markovtext.sources.options import ReadOptions
-from markovtext.tokens.tokenizer import Tokenizer
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypedDict, Union, get_args
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+Unit = Literal["word", "char"]
+Split = Literal["auto", "sentences", "lines", "none"]
+TokenizerName = Literal["default", "whitespace", "treebank", "tweet"]
+SmoothingName = Literal["kneser-ney", "witten-bell", "add-k", "none"]
+Seed = Union[int, "Generator", None]
+
+DEFAULT_MAX_COPY = 12
+
+MOST_ORDER = 12
+MOST_REMIXES = 1_000_000
+MOST_CONTAINS = 3
+MOST_LENGTH = 10_000_000  # tokens of running text in one call
+MOST_MINIMUM = 10_000  # for min_words and min_chars
+MOST_ROWS = 2**31 - 2  # tokens and n-grams are numbered in 32 bits
 
 
-class TrainingOptions(TypedDict, total=False):
-    """The keywords of `train` and `load`. None is the same as leaving one out."""
-
-    order: int | None
-    unit: str | None
-    split: str | None
-    tokenizer: str | None
-    lowercase: bool | None
-    encoding: str | None
-    column: str | None
-    speaker: str | None
-    strip: str | Iterable[str] | None
-    smoothing: str | None
-    k: float | None
+class Option(NamedTuple):
+    help: str
+    metavar: str = ""
+    typed_as: type = str  # what the command line turns the typed word into
+    allowed: str = ""  # to complete "it must be ..."
+    accept: Callable[[Any], object] = lambda value: value  # its settled form, or None to refuse it
+    choices: tuple[str, ...] = ()
+    repeats: bool = False
 
 
-class ScoringOptions(TypedDict, total=False):
+def switch(help: str) -> Option:
+    return Option(help, typed_as=bool, accept=bool)
+
+
+def choice(names: object, help: str) -> Option:
+    choices = get_args(names)
+
+    def accept(value: object) -> object:
+        return value if isinstance(value, str) and value in choices else None
+
+    return Option(help, "", str, f"one of {', '.join(choices)}", accept, choices)
+
+
+def whole(least: int, most: int | None, help: str = "") -> Option:
+    def accept(value: Any) -> int | None:
+        is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+        return int(value) if is_whole and least <= value <= (most or math.inf) else None
+
+    span = f"from {least:,} to {most:,}" if most else f"of {least:,} or more"
+    return Option(help, "N", int, f"a whole number {span}", accept)
+
+
+def positive(metavar: str, least: float, most: float, help: str) -> Option:
+    def accept(value: object) -> float | None:
+        return float(value) if isinstance(value, Real) and least < float(value) < most else None
+
+    return Option(help, metavar, float, "a number above 0, such as 0.5", accept)
+
+
+def text(help: str) -> Option:
+    return Option(help, "TEXT", str, "a str", lambda text: text if isinstance(text, str) else None)
+
+
+def texts(help: str) -> Option:
+    def accept(value: object) -> tuple[str, ...] | None:
+        several: list[Any] = (
+            [*value] if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        )
+        return tuple(dict.fromkeys(several)) if all(isinstance(t, str) for t in several) else None
+
+    return Option(help, "TEXT", str, "a str or a list of str", accept, repeats=True)
+
+
+def shares(help: str) -> Option:
+    def accept(value: Any) -> tuple[float, ...] | None:
+        with suppress(TypeError, ValueError):
+            numbers = tuple(map(float, value.split(",") if isinstance(value, str) else value))
+            if any(numbers) and all(0 <= number < math.inf for number in numbers):
+                return numbers
+        return None
+
+    allowed = "a number of 0 or more for each source, such as 3,1, and not all 0"
+    return Option(help, "W,W,...", str, allowed, accept)
+
+
+class FileOptions(TypedDict, total=False):
+    """Reading files"""
+
+    encoding: Annotated[str | None, Option("Such as cp1252.  [default: UTF-8]", "NAME")]
+    column: Annotated[str | None, Option("The text column of a table or JSON.", "NAME")]
+    speaker: Annotated[str | None, Option("Read only this person's messages.", "NAME")]
+
+
+class TextOptions(TypedDict, total=False):
+    """Preparing the text"""
+
+    split: Annotated[Split | None, choice(Split, "What one sequence is.  [default: auto]")]
+    strip: Annotated[
+        str | Iterable[str] | None,
+        Option(
+            "Any of urls,mentions,emails,phones; or none. Chat and post exports lose all four by "
+            "default.",
+            "KINDS",
+        ),
+    ]
+
+
+class TokenOptions(TypedDict, total=False):
+    """Cutting it into tokens"""
+
+    unit: Annotated[Unit | None, choice(Unit, "What one token is.  [default: word]")]
+    tokenizer: Annotated[
+        TokenizerName | None,
+        choice(TokenizerName, "whitespace is for tokenized text; the last two are NLTK's."),
+    ]
+    lowercase: Annotated[bool | None, switch("Turn all text to lower case.")]
+
+
+class OrderOption(TypedDict, total=False):
+    """The model"""
+
+    order: Annotated[
+        int | None,
+        whole(
+            0,
+            MOST_ORDER,
+            "Tokens of context. Order 2 here is KenLM's and NLTK's order 3. By default it suits "
+            "the size of the text.",
+        ),
+    ]
+
+
+class SmoothingOptions(TypedDict, total=False):
+    """The model"""
+
+    smoothing: Annotated[
+        SmoothingName | None,
+        choice(SmoothingName, "How unseen n-grams get a probability.  [default: kneser-ney]"),
+    ]
+    k: Annotated[float | None, positive("K", 1e-21, 1e21, "What add-k adds.  [default: 1]")]
+
+
+class DrawingOptions(TypedDict, total=False):
+    """Drawing"""
+
+    seed: Annotated[Seed, Option("Get the same remixes each time.", "N", int)]
+    raw: Annotated[bool | None, switch("Plain draws: they may copy, repeat or be unbalanced.")]
+    max_copy: Annotated[
+        int | None,
+        whole(1, MOST_ROWS, f"The most words to copy in a row.  [default: {DEFAULT_MAX_COPY}]"),
+    ]
+    temperature: Annotated[
+        float | None, positive("T", 0, math.inf, "Below 1 is tamer, above 1 wilder.")
+    ]
+    weights: Annotated[Sequence[float] | None, shares("Each source's share, whatever its size.")]
+
+
+class SteeringOptions(TypedDict, total=False):
+    """Steering"""
+
+    start: Annotated[str | None, text("Begin with this.")]
+    contains: Annotated[str | Iterable[str] | None, texts("Include this. Up to three times.")]
+    end: Annotated[str | None, text("End with this, before any punctuation.")]
+    avoid: Annotated[str | Iterable[str] | None, texts("Leave this out. It may be repeated.")]
+
+
+class LengthOptions(TypedDict, total=False):
+    """Length"""
+
+    min_words: Annotated[int | None, whole(0, MOST_MINIMUM, "At least this many words.")]
+    max_words: Annotated[int | None, whole(1, None, "At most this many words.")]
+    min_chars: Annotated[int | None, whole(0, MOST_MINIMUM, "At least this many characters.")]
+    max_chars: Annotated[int | None, whole(1, None, "At most this many characters.")]
+    length: Annotated[
+        int | None, whole(1, MOST_LENGTH, "Exactly N tokens of running text. Implies --raw.")
+    ]
+
+
+class FragmentOption(TypedDict, total=False):
+    """Scoring"""
+
+    fragment: Annotated[bool | None, switch("The text need not start or end a sequence.")]
+
+
+class WholeOption(TypedDict, total=False):
+    """Scoring"""
+
+    whole: Annotated[bool | None, switch("The text is a whole sequence, end included.")]
+
+
+class TrainingOptions(FileOptions, TextOptions, TokenOptions, OrderOption, SmoothingOptions):
+    """The keywords of `train` and `load`."""
+
+
+class RemixOptions(DrawingOptions, SteeringOptions, LengthOptions, OrderOption):
+    """The keywords of `remix` and `remixes`."""
+
+
+class ScoringOptions(FragmentOption, OrderOption, SmoothingOptions):
     """The keywords of every scoring method. By default they are the model's own."""
 
-    order: int | None
-    smoothing: str | None
-    k: float | None
+
+class DecodingOptions(ScoringOptions, WholeOption):
+    """The keywords of `choose` and `hear`."""
 
 
-@dataclass(frozen=True)
-class Options:
-    order: int | None = None  # None lets the size of the text decide
-    unit: str = "word"
-    split: str = "auto"
-    tokenizer: str = "default"
-    lowercase: bool = False
-    column: str | None = None
-    speaker: str | None = None
-    strip: str | None = None
-    smoothing: str = "kneser-ney"
-    k: float = 1.0
+@cache
+def declared(group: type) -> dict[str, Option]:
+    return {name: hint.__metadata__[0] for name, hint in group.__annotations__.items()}
 
-    def __post_init__(self) -> None:
-        if self.order is not None:
-            check_whole("--order", self.order, 0, choices.MOST_ORDER)
-            object.__setattr__(self, "order", int(self.order))
-        check_choice("--unit", self.unit, choices.UNITS)
-        check_choice("--split", self.split, choices.SPLITS)
-        check_choice("--tokenizer", self.tokenizer, choices.TOKENIZERS)
-        if self.unit == "char" and self.tokenizer in ("treebank", "tweet"):
-            raise UsageError(
-                f"--tokenizer {self.tokenizer} cuts words, so it cannot go with --unit char."
-            )
-        object.__setattr__(self, "lowercase", bool(self.lowercase))
-        object.__setattr__(self, "strip", self.reading(None).strip)
 
-    @property
-    def tokenizing(self) -> Tokenizer:
-        return Tokenizer(self.tokenizer, self.unit, self.lowercase)
-
-    def reading(self, encoding: str | None) -> ReadOptions:
-        """The encoding is no option of a model: it belongs to one file, and not to the next."""
-        return ReadOptions(encoding, self.column, self.speaker, self.strip)
-
-    def order_for(self, tokens: int) -> int:
-        """A small text needs a low order to give anything new."""
-        if self.order is not None:
-            return self.order
-        steps = (50, 2_000) if self.unit == "char" else (500,)
-        return 1 + sum(tokens >= step for step in steps)
+def flag(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")

@@ -1,34 +1,126 @@
-"""Everything that is derived from a text. Each part is made when it is first needed."""
+"""What a model is made of: training makes it, a file stores it, and a Model answers from it."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
+import numpy as np
+
+from markovtext.errors import MarkovTextError, UsageError
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.smoothing import Smoothing, smooth
+from markovtext.ngrams.trie import Trie
 from markovtext.remix.copies import CopyIndex
+from markovtext.sources.options import ReadOptions
 from markovtext.tokens.corpus import Corpus
+from markovtext.tokens.spelling import RESERVED
+from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.vocabulary import Vocabulary
+
+Part = TypeVar("Part")
 
 _MOST_SMOOTHED = 32  # kept at once, so that a search for the best k does not fill the memory
 _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Statistics:
-    corpus: Corpus
-    counts: Counts
+class Options(ReadOptions):
+    """The values of the training options, with their defaults."""
+
+    order: int | None = None  # None lets the size of the text decide
+    unit: str = "word"
+    split: str = "auto"
+    tokenizer: str = "default"
+    lowercase: bool = False
+    smoothing: str | None = "kneser-ney"  # None if the probabilities came ready-made
+    k: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unit == "char" and self.tokenizer in ("treebank", "tweet"):
+            raise UsageError(
+                f"--tokenizer {self.tokenizer} cuts words, so it cannot go with --unit char."
+            )
+
+
+def tokenizer_of(options: Options) -> Tokenizer:
+    return Tokenizer(options.tokenizer, options.unit, options.lowercase)
+
+
+def kept(options: Options) -> dict[str, Any]:
+    """Those that a model keeps. An encoding belongs to one file, and not to the next."""
+    return {name: value for name, value in asdict(options).items() if name != "encoding"}
+
+
+@dataclass(frozen=True)
+class ModelParts:
+    """A model has counts, or else probabilities that are fixed. It may lack its text.
+
+    Whatever is derived is made when it is first needed.
+    """
+
+    vocabulary: Vocabulary
+    trie: Trie
+    corpus: Corpus | None = None
+    counts: Counts | None = None
+    fixed: Backoff | None = None
     smoothed: dict[tuple[int, Smoothing], Backoff] = field(default_factory=dict)
 
     @cached_property
     def copies(self) -> CopyIndex:
-        return CopyIndex.of(self.corpus.tokens, self.corpus.vocabulary.folded)
+        return CopyIndex.of(needed(self.corpus).tokens, self.vocabulary.folded)
 
     def backoff(self, smoothing: Smoothing, order: int) -> Backoff:
+        """The probabilities at any order up to the trie's."""
         if (backoff := self.smoothed.get((order, smoothing))) is None:
-            backoff = smooth(self.counts, order, smoothing)
+            if self.fixed and not smoothing.name:
+                backoff = self.fixed.lowered(order)
+            else:
+                backoff = smooth(needed(self.counts), order, smoothing)
             with _lock:
                 if len(self.smoothed) >= _MOST_SMOOTHED:
                     self.smoothed.popitem()
                 self.smoothed[order, smoothing] = backoff
         return backoff
+
+    def summary(self, options: Options, order: int) -> dict[str, Any]:
+        """What `info` tells. Sizes leave out starts and ends, and are None if they are unknown."""
+        facts = dict.fromkeys(["order", "sequences", "tokens", "words"])
+        facts |= {"vocabulary": len(self.vocabulary) - len(RESERVED)}
+        facts |= dict.fromkeys(["unit", "split", "tokenizer", "lowercase"]) | kept(options)
+        facts |= {"order": order, "ngrams": np.diff(self.trie.levels)[2 : order + 2].tolist()}
+        if not (corpus := self.corpus):
+            return facts | {"k": None, "sources": None, "documents": []}
+        if options.unit == "char":
+            words = self.vocabulary.word_starts(corpus.tokens).sum()
+        else:
+            words = needed(self.counts).of(self.trie.level(1))[self.vocabulary.is_word].sum()
+        splits = {origin.split for origin in corpus.origins if origin.sequences}
+        return facts | {
+            "sequences": corpus.sequences,
+            "tokens": len(corpus.tokens) - 1 - corpus.sequences,
+            "words": int(words),
+            "split": splits.pop() if len(splits) == 1 else "mixed",
+            "sources": len(corpus.source_starts),
+            "documents": [
+                {
+                    "name": origin.name or "text",
+                    "kind": origin.kind,
+                    "split": origin.split,
+                    "sequences": origin.sequences,
+                    "notes": list(origin.notes),
+                }
+                for origin in corpus.origins
+            ],
+        }
+
+
+def needed(part: Part | None) -> Part:
+    if part is None:
+        raise MarkovTextError(
+            "an ARPA model has no counts, so it is only for scoring: score, perplexity, next, "
+            "choose and hear. For anything else, use the text or a .markov file."
+        )
+    return part

@@ -1,4 +1,4 @@
-"""From what the user gives, in memory or as a source, to a Corpus."""
+"""Training: from what the user gives, in memory or as sources, to a model's counts."""
 
 import io
 import logging
@@ -9,44 +9,70 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from markovtext._support.paths import StrPath
 from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError, UsageError, plural
-from markovtext.options import Options
+from markovtext.ngrams.counting import count
+from markovtext.parts import ModelParts, Options, tokenizer_of
 from markovtext.sources.documents import Document
 from markovtext.sources.reader import read, stripped
-from markovtext.tokens.corpus import Corpus, Origin
+from markovtext.tokens.corpus import Corpus, Origin, concatenated
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.tokenizing import number_tokens, tokenize, tokenize_texts
 
 logger = logging.getLogger("markovtext")
 
-Source = str | os.PathLike[str]
-Training = str | Iterable[str] | Iterable[Sequence[str]]
+TrainingText = str | Iterable[str] | Iterable[Sequence[str]]
 
 _MOST_NOTES = 5  # documents of one source that each get a note
 _SEQUENCE_NOUNS = {"sentences": "sentence", "lines": "line", "records": "record"}
 
 
-def corpus_of_source(
-    source: Source, options: Options, encoding: str | None, among_others: bool = False
-) -> Corpus:
-    documents = read(
-        source,
-        options.reading(encoding),
-        pretokenized=options.tokenizing.verbatim,
-        among_others=among_others,
-    )
-    corpus = tokenize(map(_with_progress, documents), options.tokenizing, options.split)
-    _note(corpus.origins, os.fspath(source))
+class InMemory(NamedTuple):
+    items: Iterator[Any]  # documents, or token lists
+    are_lists: bool
+
+
+Material = StrPath | InMemory | Corpus
+
+
+def trained(
+    materials: Sequence[Material], options: Options, each_a_source: bool = False
+) -> ModelParts:
+    """The stages of training. Smoothing and the index of copies wait for their first use."""
+    several = len(materials) > 1
+    corpora = [tokenized(material, options, among_others=several) for material in materials]
+    if several and each_a_source:
+        corpora = [corpus.as_one_source() for corpus in corpora]
+    corpus = concatenated(corpora)
+    _check_trainable(corpus)
+    order = _usual_order(corpus) if options.order is None else options.order
+    counts = count(corpus.tokens, len(corpus.vocabulary), order)
+    return ModelParts(corpus.vocabulary, counts.trie, corpus, counts)
+
+
+def tokenized(material: Material, options: Options, among_others: bool) -> Corpus:
+    tokenizer = tokenizer_of(options)
+    if isinstance(material, Corpus):
+        if material.vocabulary.tokenizer != tokenizer:
+            raise MarkovTextError("only models with the same unit, tokenizer and lowercase add up.")
+        return material
+    if isinstance(material, InMemory):
+        if material.are_lists:
+            return number_tokens(material.items, tokenizer)
+        texts = (stripped(text, options) for text in material.items)
+        return tokenize_texts(texts, tokenizer, options.split)
+    documents = read(material, options, pretokenized=tokenizer.verbatim, among_others=among_others)
+    corpus = tokenize(map(_with_progress, documents), tokenizer, options.split)
+    _note(corpus.origins, os.fspath(material))
     return corpus
 
 
-def documents_in(text: Training) -> tuple[Iterator[Any], bool]:
-    """The documents or token lists of a text in memory, and whether they are token lists."""
+def in_memory(text: TrainingText) -> InMemory:
     if isinstance(text, io.IOBase):  # an open file is one document, not one for each line
         text = text.read()
     if isinstance(text, bytes | bytearray) or not isinstance(text, Iterable | os.PathLike):
@@ -61,19 +87,16 @@ def documents_in(text: Training) -> tuple[Iterator[Any], bool]:
             "To read a file, use markovtext.load."
         )
     are_lists = bool(first) and not isinstance(first[0], str)
-    return (_checked(item, are_lists) for item in chain(first, items)), are_lists
+    return InMemory((_checked(item, are_lists) for item in chain(first, items)), are_lists)
 
 
-def corpus_in_memory(documents: Iterator[Any], are_lists: bool, options: Options) -> Corpus:
-    if are_lists:
-        return number_tokens(documents, options.tokenizing)
-    reading = options.reading(None)
-    return tokenize_texts(
-        (stripped(text, reading) for text in documents), options.tokenizing, options.split
-    )
+def _usual_order(corpus: Corpus) -> int:
+    """A small text needs a low order to give anything new."""
+    steps = (50, 2_000) if corpus.vocabulary.tokenizer.unit == "char" else (500,)
+    return 1 + sum(len(corpus.tokens) - 1 - corpus.sequences >= step for step in steps)
 
 
-def check_trainable(corpus: Corpus) -> None:
+def _check_trainable(corpus: Corpus) -> None:
     names = list(dict.fromkeys(origin.name for origin in corpus.origins if origin.name))
     name = names[0] if len(names) == 1 else "the text"
     if not corpus.sequences:
@@ -97,7 +120,7 @@ def check_trainable(corpus: Corpus) -> None:
         )
 
 
-def describe(origin: Origin) -> str:
+def _described(origin: Origin) -> str:
     """Such as "plain text, read as 2 sentences; left out the licence"."""
     noun = _SEQUENCE_NOUNS.get(origin.split, "sequence")
     read_as = f", read as {plural(origin.sequences, noun)}"
@@ -121,7 +144,7 @@ def _note(origins: Sequence[Origin], source: str) -> None:
         return
     for origin in origins:
         level = logging.WARNING if origin.notes or not origin.sequences else logging.INFO
-        logger.log(level, "%s: %s.", origin.name, describe(origin))
+        logger.log(level, "%s: %s.", origin.name, _described(origin))
 
 
 def _with_progress(document: Document) -> Document:

@@ -9,6 +9,7 @@ from markovtext import END, UNKNOWN
 
 START = "<start>"
 WORDS = ["a", "b", "c", "d", "e"]
+SMOOTHINGS = ["kneser-ney", "witten-bell", "add-k", "none"]
 
 sequences = st.lists(
     st.lists(st.sampled_from(WORDS), min_size=1, max_size=7), min_size=1, max_size=8

@@ -1,6 +1,8 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -8,30 +10,48 @@ import pytest
 import markovtext
 
 PACKAGE = Path(markovtext.__file__).parent
-
-# Each part may import only those before it.
-ORDER = """
-    errors choices threads arrays printing progress writing
-    reading tokens options ngrams remix chains bayes display storage
-    gathering summary model loading classifier cli __main__
-""".split()  # noqa: SIM905
+PAGE = (Path(__file__).parent.parent / "docs" / "architecture.md").read_text("utf-8")
 
 
-def imported_parts(node):
-    if isinstance(node, ast.FunctionDef) and node.name == "_repr_html_":
-        return  # Jupyter looks for this method on the object that it is to show
-    if isinstance(node, ast.ImportFrom) and node.module.startswith("markovtext"):
-        for name in node.names:
-            yield f"{node.module}.{name.name}".split(".")[1]
-    for child in ast.iter_child_nodes(node):
-        yield from imported_parts(child)
+def imports():
+    """For each module, those of the package that it imports, wherever in the file."""
+    paths = set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}
+    names = {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in paths
+    }
+    for name, path in names.items():
+        wanted = {
+            whole if (whole := f"{node.module}.{alias.name}"[11:]) in names else node.module[11:]
+            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("markovtext")
+            for alias in node.names
+        }
+        yield name, wanted & names.keys()
 
 
-def test_imports_point_one_way():
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
-        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for part in set(imported_parts(ast.parse(path.read_text("utf-8")))) - {"__version__"}:
-            assert ORDER.index(part) <= ORDER.index(own), f"{path} imports {part}"
+def test_there_is_no_import_circle():
+    order = list(TopologicalSorter(dict(imports())).static_order())  # a circle would raise
+    assert order.index("ngrams.trie") < order.index("model")
+
+
+def test_the_diagram_of_the_manual_has_the_imports():
+    """An arrow is drawn unless a longer route of arrows already implies it."""
+    below = {}
+    for module, imported in imports():
+        part = module.split(".")[0]
+        below.setdefault(part, set()).update({name.split(".")[0] for name in imported} - {part})
+    reach = {}
+    for part in TopologicalSorter(below).static_order():
+        reach[part] = set().union(*(reach[low] | {low} for low in below[part]))
+    arrows = {
+        (low, part)
+        for part, lower in below.items()
+        for low in lower
+        if not any(low in reach[other] for other in lower)
+    }
+    routes = [line.strip().split(" --> ") for line in PAGE.splitlines() if " --> " in line]
+    assert {pair for route in routes for pair in pairwise(route)} == arrows, sorted(arrows)
 
 
 @pytest.mark.parametrize(

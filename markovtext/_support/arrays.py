@@ -58,6 +58,24 @@ def run_starts(values: Ints) -> Bools:
     return starts
 
 
+def among(values: Ints, wanted: Ints) -> Bools:
+    """`np.isin`, less the set-up that is most of its time on small arrays."""
+    if len(wanted) > 8:
+        return np.isin(values, wanted)
+    found = np.zeros(len(values), np.bool_)
+    for value in wanted.tolist():
+        found |= values == value
+    return found
+
+
+def largest(values: Floats, top: int | None) -> Ints:
+    """The places of the `top` largest values, from the largest down. Ties keep their order."""
+    # The best of a sample bound the best of all, which spares a sort of the rest.
+    least = np.sort(values[: max(top, 1024)])[-top:][0] if top and len(values) else -np.inf
+    places = (values >= least).nonzero()[0]
+    return places[np.argsort(-values[places], kind="stable")[:top]]
+
+
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys in 0..2**31, several times faster than NumPy's own."""
     return sorted_with_places(lambda part: keys[part], len(keys)).astype(np.int32)

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on the disk."""
     target = Path(path).expanduser().resolve()  # through a link, so that the link survives
     draft = target.with_name(f".markovtext-{os.urandom(6).hex()}.part")

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markovtext._support.arrays import Floats
+from markovtext._support.arrays import Floats, largest
+from markovtext._support.paths import StrPath
 from markovtext.chains.chain_parts import ChainParts
-from markovtext.chains.excerpt import Excerpt, largest
+from markovtext.chains.excerpt import Excerpt
 from markovtext.chains.forecasting import Start, distribution_after, starting_at
 from markovtext.chains.hidden import Decoding, Observations, decoded
 from markovtext.chains.limits import MOST_DENSE, MOST_PATHS, MOST_STEPS
@@ -21,15 +22,14 @@ from markovtext.chains.paths import likeliest_paths, step_probabilities
 from markovtext.chains.scoring import observations_score, path_score
 from markovtext.chains.states import Name, State
 from markovtext.chains.written import written_parts
-from markovtext.choices import MOST_LENGTH
-from markovtext.errors import MarkovTextError, UsageError, check_whole, plural
-from markovtext.sampling.sampler import Seed, generator, runs, walks
+from markovtext.errors import MarkovTextError, UsageError, check_whole, checked, plural
+from markovtext.options import MOST_LENGTH, RemixOptions, Seed
+from markovtext.sampling.sampler import generator, runs, walks
 from markovtext.scoring.results import Score
 from markovtext.tokens.spelling import END
 
 if TYPE_CHECKING:
     from markovtext.chains.matrix import Sparse
-    from markovtext.remix.request import RemixOptions
 
 Rows = Mapping[Any, Mapping[Any, Any]]
 
@@ -54,6 +54,17 @@ class Chain:
         states: Iterable[Name] | None = None,
     ) -> None:
         vars(self)["_parts"] = written_parts(transitions, initial, emissions, states)
+
+    @classmethod
+    def load(cls, path: StrPath, encoding: str | None = None) -> "Chain":
+        """The chain in a TOML file. `markovtext.load` gives the same, but is typed as a Model."""
+        from markovtext.chains.chain_file import read_tables
+
+        tables = read_tables(path, encoding)
+        try:
+            return cls(**tables)
+        except MarkovTextError as error:
+            raise MarkovTextError(f"in {path}, {error.with_flags}") from None
 
     @property
     def order(self) -> int:
@@ -134,16 +145,11 @@ class Chain:
                 return labels(tokens)
         raise MarkovTextError("a walk on this chain may go on and on. Give sample() a length.")
 
-    def remix(self, *, seed: Seed = None, **rules: "Unpack[RemixOptions]") -> str:
-        return self.remixes(1, seed=seed, **rules)[0]
+    def remix(self, **options: Unpack[RemixOptions]) -> str:
+        return self._remixes("Chain.remix", 1, options)[0]
 
-    def remixes(
-        self, count: int = 1, *, seed: Seed = None, **rules: "Unpack[RemixOptions]"
-    ) -> list[str]:
-        from markovtext.remix.remixer import chain_remixes
-
-        parts = self._parts
-        return chain_remixes(parts.graph, parts.rows.vocabulary, self.can_end, count, seed, rules)
+    def remixes(self, count: int = 1, **options: Unpack[RemixOptions]) -> list[str]:
+        return self._remixes("Chain.remixes", count, options)
 
     def probability(self, path: str | Sequence[Name]) -> float:
         """That a walk starts with these tokens. With END last, that it is exactly these."""
@@ -211,9 +217,19 @@ class Chain:
     def _repr_html_(self) -> str:
         return chain_html(self._parts)
 
+    def _remixes(self, method: str, count: int, options: RemixOptions) -> list[str]:
+        from markovtext.chains.remixing import ChainRemixer
+        from markovtext.remix.search import remixes
+
+        remixer = ChainRemixer(self._parts.graph, self._parts.rows.vocabulary, self.can_end)
+        given = dict(options)
+        trace = given.pop("trace", False)  # taken only to be refused with a reason
+        return remixes(remixer, count, checked(method, RemixOptions, given) | {"trace": trace})
+
     def _named(self, shares: Floats, top: int | None) -> dict[str, float]:
         if top is None:
             return dict(zip(self._parts.columns.all_names, shares.tolist(), strict=True))
+        check_whole("--top", top, 1)
         states = largest(shares, top)
         return dict(zip(self._parts.columns.names(states), shares[states].tolist(), strict=True))
 

@@ -1,19 +1,19 @@
 """A chain that is written by hand, in TOML."""
 
-import os
 import tomllib
+from typing import Any
 
-from markovtext.chains.chain import Chain
+from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError, did_you_mean
+from markovtext.sources.examples import located
 from markovtext.sources.files import open_text
 
 _TABLES = ("initial", "transitions", "emissions")
 _FORM = "A chain file has a [transitions] table, with rows such as A = { A = 0.6, E = 0.4 }."
 
 
-def read_chain(path: str | os.PathLike[str], name: str, encoding: str | None) -> Chain:
-    """The chain in a file. Messages call the file `name`."""
-    with open_text(path, encoding) as file:
+def read_tables(name: StrPath, encoding: str | None) -> dict[str, Any]:
+    with open_text(located(name), encoding) as file:
         text = file.read()
     try:
         tables = tomllib.loads(text)
@@ -31,7 +31,4 @@ def read_chain(path: str | os.PathLike[str], name: str, encoding: str | None) ->
             )
     if not isinstance(tables.get("transitions"), dict):
         raise MarkovTextError(f"{name} has no transitions. {_FORM}")
-    try:
-        return Chain(**tables)
-    except MarkovTextError as error:
-        raise MarkovTextError(f"in {name}, {error}") from None
+    return tables

@@ -5,22 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
+from markovtext._support.arrays import Ints, largest, offsets_of, owners, ragged
 from markovtext.chains.chain_parts import ChainParts
 from markovtext.errors import MarkovTextError, check_whole
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 ENDING = -1  # the target of an entry that is an end
-
-
-def largest(values: Floats, top: int | None) -> Ints:
-    """The places of the `top` largest values, from the largest down. Ties keep their order."""
-    if top is not None:
-        check_whole("--top", top, 1)
-    places = np.arange(len(values))
-    if top is not None and top < len(values):
-        places = (values >= np.partition(values, -top)[-top]).nonzero()[0]
-    return places[np.argsort(-values[places], kind="stable")[:top]]
 
 
 class Excerpt:

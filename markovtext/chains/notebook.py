@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from markovtext._support.arrays import largest
 from markovtext._support.html import heading, shaded, table
 from markovtext._support.printing import label
 from markovtext.chains.chain_parts import ChainParts
-from markovtext.chains.excerpt import Excerpt, largest
+from markovtext.chains.excerpt import Excerpt
 from markovtext.errors import plural
 
 

@@ -12,6 +12,19 @@ from markovtext.cli.running import Commands
 
 @click.group(
     cls=Commands,
+    jobs={
+        "Make text": [remixing.remix],
+        "Keep and inspect models": [models.train, models.info, models.examples],
+        "Score text": [scoring.score, scoring.perplexity, scoring.next_],
+        "Pick the likeliest": [decoding.choose, decoding.hear, decoding.classify],
+        "Study a chain": [
+            chains.matrix,
+            chains.forecast,
+            chains.steady,
+            chains.paths,
+            chains.decode,
+        ],
+    },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="markovtext")
@@ -24,8 +37,3 @@ def main() -> None:
       markovtext remix novel.txt -n 5 --contains tea
       markovtext next example:small-talk "I need"
     """
-
-
-for module in (remixing, models, scoring, decoding, chains):
-    for command in module.COMMANDS:
-        main.add_command(command)

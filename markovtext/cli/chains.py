@@ -7,6 +7,7 @@ import click
 
 from markovtext._support.printing import as_json, number, table, visible
 from markovtext.cli import options
+from markovtext.cli.running import Command
 
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain
@@ -21,7 +22,7 @@ def _check_plot(ctx: click.Context, param: click.Parameter, path: str | None) ->
     return path
 
 
-def _plot(what: str) -> Callable[[options.Command], options.Command]:
+def _plot(what: str) -> Callable[[options.Function], options.Function]:
     return click.option(
         "--plot",
         type=click.Path(dir_okay=False),
@@ -31,15 +32,14 @@ def _plot(what: str) -> Callable[[options.Command], options.Command]:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @click.option("--counts", is_flag=True, help="Show counts in place of probabilities.")
 @click.option("--boundaries", is_flag=True, help="Show where sequences start and end.")
 @options.top("states of a large chain", default=None)
 @_plot("a heat map")
-@options.formats("table", "json", "csv", "dot", "mermaid")
 @options.training
-@options.quiet
+@options.output("table", "json", "csv", "dot", "mermaid")
 def matrix(
     sources: tuple[str, ...],
     counts: bool,
@@ -75,7 +75,7 @@ def matrix(
         click.echo(writers.get(output, tables.matrix_table)(chain, **view))
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @click.option(
     "--from", "start", metavar="STATE", help="Where to start.  [default: the initial distribution]"
@@ -83,9 +83,8 @@ def matrix(
 @click.option("--steps", type=int, metavar="N", required=True, help="How many steps to take.")
 @options.top("states", default=None)
 @_plot("each state's probability at every step")
-@options.formats("table", "json")
 @options.training
-@options.quiet
+@options.output("table", "json")
 def forecast(
     sources: tuple[str, ...],
     start: str | None,
@@ -117,12 +116,11 @@ def forecast(
         click.echo(distribution_table(chain, distribution))
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @options.top("states", default=None)
-@options.formats("table", "json")
 @options.training
-@options.quiet
+@options.output("table", "json")
 def steady(sources: tuple[str, ...], top: int | None, output: str, **training: Any) -> None:
     """Give the share of time spent in each state, in the long run.
 
@@ -150,12 +148,11 @@ def steady(sources: tuple[str, ...], top: int | None, output: str, **training: A
     click.echo(distribution_table(chain, found.distribution) + "\n\n" + table([], facts, "<<"))
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @options.top("paths")
-@options.formats("table", "json")
 @options.training
-@options.quiet
+@options.output("table", "json")
 def paths(sources: tuple[str, ...], top: int, output: str, **training: Any) -> None:
     """List the likeliest paths from the start to an end.
 
@@ -172,7 +169,7 @@ def paths(sources: tuple[str, ...], top: int, output: str, **training: Any) -> N
         click.echo(table(["probability", "path"], rows, "><"))
 
 
-@click.command()
+@click.command(cls=Command)
 @options.source
 @click.argument("observations", metavar="OBSERVATION...", nargs=-1)
 @click.option(
@@ -182,8 +179,7 @@ def paths(sources: tuple[str, ...], top: int, output: str, **training: Any) -> N
     help="Read the observations from here, with white space between them. - is standard input.",
 )
 @click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: UTF-8]")
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def decode(
     source: str, observations: tuple[str, ...], file: str | None, encoding: str | None, output: str
 ) -> None:
@@ -210,9 +206,16 @@ def decode(
 
 
 def _load(sources: tuple[str, ...], training: dict[str, Any]) -> "Chain":
-    from markovtext.loading import load_for_matrix
+    """The Chain of any sources, at order 1 unless another is given."""
+    from markovtext.loading import kinds_of, load
+    from markovtext.model import Model
 
-    return load_for_matrix(*sources, **training)
+    order = training.pop("order", None)
+    saved = kinds_of(sources) == ["model"]  # its own order may be 0
+    loaded = load(*sources, order=1 if order is None and not saved else order, **training)
+    if not isinstance(loaded, Model):
+        return loaded
+    return loaded.matrix(min(1, loaded.order) if order is None else order)
 
 
 def _shown(chain: "Chain", top: int | None, output: str) -> int | None:
@@ -220,6 +223,3 @@ def _shown(chain: "Chain", top: int | None, output: str) -> int | None:
     from markovtext.display.tables import states_shown
 
     return top if output == "json" else states_shown(chain, top)
-
-
-COMMANDS: list[click.Command] = [matrix, forecast, steady, paths, decode]

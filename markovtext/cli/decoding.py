@@ -10,42 +10,31 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from markovtext.cli import options
+from markovtext.cli.running import Command
 from markovtext.display import posteriors
 from markovtext.errors import UsageError, plural
+from markovtext.options import FragmentOption, OrderOption, SmoothingOptions, WholeOption
 
 if TYPE_CHECKING:
     from markovtext.classifier import Classifier
     from markovtext.decoding.bayes import Reading
 
 
+_GROUPS = (FragmentOption, WholeOption, SmoothingOptions)
 _reading_options = options.together(
     options.top("readings"),
-    click.option("--fragment", is_flag=True, help="The text need not start a sequence."),
-    click.option("--whole", is_flag=True, help="The text is a whole sequence, end included."),
     click.option("--explain", is_flag=True, help="Show prior, likelihood and their product."),
-    options.smoothing(),
+    options.flags(*_GROUPS),
     options.training,
-    options.formats("table", "json"),
-    options.quiet,
+    options.output("table", "json"),
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @options.source
 @click.argument("pattern")
 @_reading_options
-def choose(
-    source: str,
-    pattern: str,
-    top: int,
-    fragment: bool,
-    whole: bool,
-    explain: bool,
-    smoothing: str | None,
-    k: float | None,
-    output: str,
-    **training: Any,
-) -> None:
+def choose(source: str, pattern: str, top: int, explain: bool, output: str, **given: Any) -> None:
     """Rank the ways to fill the slots of a PATTERN.
 
     A slot is {one|another|}. An option may be several words or none, and may end in :P, the
@@ -57,17 +46,15 @@ def choose(
       markovtext choose example:small-talk "I {need|new} a {ride|tide}"
       markovtext choose example:small-talk "I {new:.36|neat:.52|need:.11|knee:1}" --explain
     """
-    from markovtext.decoding.best_first import check_request
     from markovtext.decoding.patterns import parse
-    from markovtext.loading import load_model
 
-    check_request(top, fragment, whole)
     parse(pattern)  # a slip of typing should not wait for the training
-    how: dict[str, Any] = {"fragment": fragment, "whole": whole, "smoothing": smoothing, "k": k}
-    _show(load_model(source, **training).choose(pattern, top, explain=True, **how), explain, output)
+    how = options.taken(given, *_GROUPS)
+    model = options.model_of(source, **given)
+    _show(model.choose(pattern, top, explain=True, **how), explain, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.source
 @click.argument("phones", nargs=-1, required=True, metavar="PHONES")
 @click.option(
@@ -84,18 +71,7 @@ def choose(
 )
 @_reading_options
 def hear(
-    source: str,
-    phones: tuple[str, ...],
-    lexicon: str | None,
-    rules: str | None,
-    top: int,
-    fragment: bool,
-    whole: bool,
-    explain: bool,
-    smoothing: str | None,
-    k: float | None,
-    output: str,
-    **training: Any,
+    source: str, phones: tuple[str, ...], top: int, explain: bool, output: str, **given: Any
 ) -> None:
     """Rank the words that some PHONES may be.
 
@@ -107,20 +83,14 @@ def hear(
       markovtext hear example:small-talk "AY N IY"
       markovtext hear example:small-talk "K IH S DH IH S G AY" --fragment --explain
     """
-    from markovtext.decoding.best_first import check_request
-    from markovtext.loading import load_model
     from markovtext.sounds.phones import parse_phones
 
-    typed = " ".join(phones)
-    check_request(top, fragment, whole)
-    parse_phones(typed)  # a slip of typing should not wait for the training
-    how: dict[str, Any] = {"fragment": fragment, "whole": whole, "smoothing": smoothing, "k": k}
-    model = load_model(source, **training)
-    readings = model.hear(typed, top, lexicon=lexicon, rules=rules, explain=True, **how)
-    _show(readings, explain, output)
+    parse_phones(typed := " ".join(phones))  # a slip of typing should not wait for the training
+    how = options.taken(given, *_GROUPS) | {name: given.pop(name) for name in ("lexicon", "rules")}
+    _show(options.model_of(source, **given).hear(typed, top, explain=True, **how), explain, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @click.option(
     "--label",
@@ -138,17 +108,14 @@ def hear(
     help="A label's probability before the text is seen. The others share what is left.",
 )
 @click.option("--file", type=click.Path(), metavar="FILE", help="Classify each line; - is stdin.")
-@options.smoothing()
+@options.flags(SmoothingOptions)
 @options.training
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def classify(
     texts: tuple[str, ...],
     labels: tuple[str, ...],
     priors: tuple[str, ...],
     file: str | None,
-    smoothing: str | None,
-    k: float | None,
     output: str,
     **training: Any,
 ) -> None:
@@ -163,7 +130,6 @@ def classify(
       markovtext classify --label en=english.txt --label de=german.txt --unit char --file lines.txt
     """
     from markovtext.classifier import Classifier
-    from markovtext.loading import load_model
     from markovtext.sources.files import line_batches
 
     if not texts and file is None:
@@ -173,9 +139,9 @@ def classify(
         sources.setdefault(name, []).append(source)
     if [file, *chain(*sources.values())].count("-") > 1:
         raise UsageError("standard input can be read only once. Name a file for the others.")
-    given, order = _priors(priors), training.pop("order")
-    models = {name: load_model(*own, **training) for name, own in sources.items()}
-    classifier = Classifier(models, priors=given, order=order, smoothing=smoothing, k=k)
+    shares, shared = _priors(priors), options.taken(training, OrderOption, SmoothingOptions)
+    models = {name: options.model_of(*own, **training) for name, own in sources.items()}
+    classifier = Classifier(models, priors=shares, **shared)
     lines = line_batches(file, training["encoding"]) if file is not None else []
     _show_labels(classifier, chain([texts], lines), output)
 
@@ -219,6 +185,3 @@ def _priors(typed: Iterable[str]) -> dict[str, float]:
         except ValueError:
             raise UsageError(f"--prior takes {form}; {value!r} is not a number.") from None
     return priors
-
-
-COMMANDS: list[click.Command] = [choose, hear, classify]

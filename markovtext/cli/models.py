@@ -8,12 +8,14 @@ import click
 
 from markovtext._support.printing import as_json, printable, table
 from markovtext.cli import options
-from markovtext.errors import MarkovTextError
+from markovtext.cli.running import Command
+from markovtext.errors import MarkovTextError, checked
+from markovtext.options import SmoothingOptions, TrainingOptions
 
 logger = logging.getLogger("markovtext")
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @click.option(
     "-o",
@@ -23,9 +25,9 @@ logger = logging.getLogger("markovtext")
     required=True,
     help="It ends in .markov, .arpa or .arpa.gz.",
 )
+@options.flags(SmoothingOptions)
 @options.training
-@options.smoothing()
-@options.quiet
+@options.output()
 def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
     """Train a model and save it, for a quick start.
 
@@ -45,17 +47,16 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
     kind = output_kind(output, given["smoothing"])
     if not (folder := Path(output).expanduser().parent).is_dir():
         raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
-    model = retrain(*sources, **given)
+    model = retrain(sources, checked("train", TrainingOptions, given))
     model.save(output)
     holds = " It holds the source text, so share it only as you would the text." * (kind == "model")
     logger.info("Saved %s, of order %d.%s", output, model.order, holds)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @options.training
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
     """Show how a source is read, with its sizes and options.
 
@@ -64,11 +65,9 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
       markovtext info example:humpty-dumpty
     """
     from markovtext.loading import load
-    from markovtext.model import Model
 
-    loaded = load(*sources, **given)
-    facts = loaded.info()
-    if isinstance(loaded, Model) and facts["tokens"] is None:
+    facts = load(*sources, **given).info()
+    if facts.get("tokens", 0) is None:
         logger.info("An ARPA model has no counts, so it is only for scoring.")
     if output == "json":
         click.echo(as_json(facts))
@@ -93,9 +92,8 @@ def _shown(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-@click.command()
-@options.formats("table", "json")
-@options.quiet
+@click.command(cls=Command)
+@options.output("table", "json")
 def examples(output: str) -> None:
     """List the bundled texts and chains. Each is a SOURCE.
 
@@ -110,6 +108,3 @@ def examples(output: str) -> None:
         click.echo(as_json([{"name": name, "description": about} for name, about in rows]))
     else:
         click.echo(table((), rows, "<<"))
-
-
-COMMANDS = [train, info, examples]

@@ -1,30 +1,73 @@
-"""Options that several commands share."""
+"""What commands share: their SOURCE, and flags for the options that the library declares."""
 
-import io
-import logging
 import os
-import sys
-import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
-from markovtext import choices
-from markovtext._support import progress
-from markovtext._support.printing import printable
+from markovtext.cli.running import Grouped, set_up_streams
+from markovtext.errors import MarkovTextError
+from markovtext.options import (
+    FileOptions,
+    OrderOption,
+    TextOptions,
+    TokenOptions,
+    declared,
+    flag,
+)
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    from markovtext.model import Model
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
+def together(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
 
-    return decorate
+
+def flags(*groups: type, repeated: bool = False) -> Callable[[Function], Function]:
+    """A flag for each option of these groups. It gives None unless it was typed."""
+    options = []
+    for group in groups:
+        for keyword, option in declared(group).items():
+            declaration = click.option(
+                flag(keyword),
+                cls=Grouped,
+                heading=group.__doc__,
+                help=option.help,
+                metavar=option.metavar or None,
+                type=click.Choice(option.choices) if option.choices else option.typed_as,
+                is_flag=option.typed_as is bool or None,
+                multiple=True,
+                callback=None if repeated or option.repeats else _only_one,
+            )
+            options.append(declaration)
+    return together(*options)
+
+
+def _only_one(ctx: click.Context, param: click.Parameter, typed: tuple[object, ...]) -> object:
+    """click would keep the last and say nothing."""
+    if len(set(typed)) > 1:
+        raise click.BadParameter("give one. For several, run the command for each.")
+    return typed[0] if typed else None
+
+
+def reading(command: Function) -> Function:
+    return flags(FileOptions, TextOptions, TokenOptions)(command)
+
+
+def training(command: Function) -> Function:
+    """The keywords of `markovtext.load`, but for the smoothing."""
+    return flags(OrderOption)(reading(command))
+
+
+def taken(given: dict[str, Any], *groups: type) -> dict[str, Any]:
+    """Remove the options of these groups from `given`, and return them."""
+    return {keyword: given.pop(keyword) for group in groups for keyword in declared(group)}
 
 
 def _complete_source(
@@ -42,78 +85,17 @@ def _complete_source(
     return [CompletionItem(typed, type="file")]
 
 
-def source(command: Command) -> Command:
+def source(command: Function) -> Function:
     return click.argument("source", shell_complete=_complete_source)(command)
 
 
-def sources(command: Command) -> Command:
+def sources(command: Function) -> Function:
     return click.argument(
         "sources", metavar="SOURCE...", nargs=-1, required=True, shell_complete=_complete_source
     )(command)
 
 
-def _only_one(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> str | None:
-    """click would keep the last and say nothing."""
-    if len(typed) > 1:
-        raise click.BadParameter("give one. For several, train a model on each and name them all.")
-    return typed[0] if typed else None
-
-
-def training(command: Command) -> Command:
-    """The keywords of `markovtext.load`. Each is None unless it was typed."""
-    return together(
-        click.option(
-            "--order",
-            type=click.IntRange(0, choices.MOST_ORDER),
-            metavar="N",
-            help="Tokens of context. Order 2 here is KenLM's and NLTK's order 3. By default it "
-            "suits the size of the text.",
-        ),
-        click.option("--unit", type=click.Choice(choices.UNITS), help="[default: word]"),
-        click.option(
-            "--split",
-            type=click.Choice(choices.SPLITS),
-            help="What one sequence is.  [default: auto]",
-        ),
-        click.option(
-            "--tokenizer",
-            type=click.Choice(choices.TOKENIZERS),
-            help="whitespace is for text that is already tokenized; the last two are NLTK's.",
-        ),
-        click.option(
-            "--lowercase", is_flag=True, default=None, help="Turn all text to lower case."
-        ),
-        click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: UTF-8]"),
-        click.option("--column", metavar="NAME", help="The text column of a table or JSON."),
-        click.option(
-            "--speaker",
-            metavar="NAME",
-            multiple=True,
-            callback=_only_one,
-            help="Read only this person's messages.",
-        ),
-        click.option(
-            "--strip",
-            metavar="KINDS",
-            help="Any of urls,mentions,emails,phones; or none. Chat and post exports lose all "
-            "four by default.",
-        ),
-    )(command)
-
-
-def smoothing(several: bool = False) -> Callable[[Command], Command]:
-    return together(
-        click.option(
-            "--smoothing",
-            type=click.Choice(choices.SMOOTHINGS),
-            multiple=several,
-            help="Repeat it to compare.  " * several + "[default: kneser-ney]",
-        ),
-        click.option("--k", type=float, metavar="K", help="What add-k adds.  [default: 1]"),
-    )
-
-
-def top(what: str, default: int | None = 10) -> Callable[[Command], Command]:
+def top(what: str, default: int | None = 10) -> Callable[[Function], Function]:
     return click.option(
         "--top",
         type=click.IntRange(1),
@@ -123,42 +105,39 @@ def top(what: str, default: int | None = 10) -> Callable[[Command], Command]:
     )
 
 
-def formats(*names: str) -> Callable[[Command], Command]:
-    """--format, given to the command as `output`. The first name is the default."""
-    return click.option(
-        "--format", "output", type=click.Choice(names), default=names[0], show_default=True
-    )
-
-
-def quiet(command: Command) -> Command:
-    return click.option(
+def output(*formats: str) -> Callable[[Function], Function]:
+    """--quiet, and --format if there are formats. The first is the default."""
+    quiet = click.option(
         "--quiet",
         "-q",
+        cls=Grouped,
+        heading="Output",
         is_flag=True,
         expose_value=False,
-        callback=_set_up_streams,
+        callback=set_up_streams,
         help="No notes and no progress.",
-    )(command)
-
-
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Note: {printable(record.getMessage())}", err=True)
-
-
-def _set_up_streams(ctx: click.Context, param: click.Parameter, silent: bool) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not hold most scripts
-    logger = logging.getLogger("markovtext")
-    handler, level = logging.NullHandler() if silent else _Notes(), logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    wanted = progress.wanted_since.set(
-        None if silent or not sys.stderr.isatty() else time.monotonic()
     )
+    chosen = click.option(
+        "--format",
+        "output",
+        cls=Grouped,
+        heading="Output",
+        type=click.Choice(formats),
+        default=formats[0] if formats else None,
+        show_default=True,
+        help="How to print the result.",
+    )
+    return together(chosen, quiet) if formats else quiet
 
-    @ctx.find_root().call_on_close
-    def restore() -> None:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-        progress.wanted_since.reset(wanted)
+
+def model_of(*sources: str, **given: Any) -> "Model":
+    """`load`, for a command that cannot use a chain."""
+    from markovtext.loading import load
+    from markovtext.model import Model
+
+    if not isinstance(model := load(*sources, **given), Model):
+        raise MarkovTextError(
+            f"{sources[0]} is a chain file, and a text is needed here. A chain serves matrix, "
+            "forecast, steady, paths, decode, remix, score and info."
+        )
+    return model

@@ -3,47 +3,27 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import click
 
-from markovtext import choices
 from markovtext._support.printing import as_json, printable
 from markovtext.cli import options
-from markovtext.errors import NoRemixError
+from markovtext.cli.running import Command
+from markovtext.errors import NoRemixError, checked
+from markovtext.options import DrawingOptions, LengthOptions, RemixOptions, SteeringOptions
+
+_GROUPS = (SteeringOptions, LengthOptions, DrawingOptions)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sources
 @click.option("-n", "--count", type=click.IntRange(1), default=1, metavar="COUNT", help="How many.")
-@click.option("--seed", type=click.IntRange(0), metavar="N", help="Get the same remixes each time.")
-@click.option("--raw", is_flag=True, help="Plain draws: they may copy, repeat or be unbalanced.")
-@click.option(
-    "--length", type=int, metavar="N", help="Exactly N tokens of running text. Implies --raw."
-)
-@click.option(
-    "--max-copy",
-    type=int,
-    metavar="N",
-    help=f"The most words to copy in a row.  [default: {choices.DEFAULT_MAX_COPY}]",
-)
-@click.option("--start", metavar="TEXT", help="Begin with this.")
-@click.option("--contains", metavar="TEXT", multiple=True, help="Include this. Up to three times.")
-@click.option("--end", metavar="TEXT", help="End with this, before any punctuation.")
-@click.option("--avoid", metavar="TEXT", multiple=True, help="Leave this out. It may be repeated.")
-@click.option("--min-words", type=int, metavar="N")
-@click.option("--max-words", type=int, metavar="N")
-@click.option("--min-chars", type=int, metavar="N")
-@click.option("--max-chars", type=int, metavar="N")
-@click.option("--temperature", type=float, metavar="T", help="Below 1 is tamer, above 1 wilder.")
-@click.option("--weights", metavar="W,W,...", help="Each source's share, whatever its size.")
 @click.option("--trace", is_flag=True, help="Show where each part was copied from.")
+@options.flags(*_GROUPS)
 @options.training
-@options.formats("text", "json")
-@options.quiet
-def remix(
-    sources: tuple[str, ...], count: int, seed: int | None, output: str, **given: Any
-) -> None:
+@options.output("text", "json")
+def remix(sources: tuple[str, ...], count: int, trace: bool, output: str, **given: Any) -> None:
     """Make new text from the chain, one remix a line.
 
     A SOURCE is a file, a folder, - for standard input, a saved model, example:NAME or nltk:NAME.
@@ -56,14 +36,14 @@ def remix(
       markovtext remix names.txt --unit char -n 20 --start El
     """
     from markovtext.loading import load
-    from markovtext.remix.request import RemixOptions, request_of
+    from markovtext.remix.plan import check_request
 
-    rules = cast(RemixOptions, {name: given.pop(name) for name in RemixOptions.__annotations__})
-    request_of(count, rules)  # refuse a bad request before the wait for training
+    rules = options.taken(given, *_GROUPS)
+    check_request(count, checked("remix", RemixOptions, rules))  # before the wait for training
     try:
-        _show(load(*sources, **given).remixes(count, seed=seed, **rules), output, rules["trace"])
+        _show(load(*sources, **given).remixes(count, trace=trace, **rules), output, trace)
     except NoRemixError as error:
-        _show(error.found, output, rules["trace"])
+        _show(error.found, output, trace)
         raise
 
 
@@ -106,6 +86,3 @@ def _traced(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
             for place, span in zip(places, spans, strict=True)
         ),
     ]
-
-
-COMMANDS = [remix]

@@ -1,19 +1,48 @@
-"""What every command shares while it runs: how it ends on an error, a closed pipe or Ctrl-C."""
+"""What every command shares: its help, its notes, and how it ends on an error or Ctrl-C."""
 
 import io
+import logging
 import os
 import sys
+import time
 from typing import Any
 
 import click
 
+from markovtext._support import progress
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, UsageError
 
 
+class Grouped(click.Option):
+    """An option that help lists under a heading."""
+
+    def __init__(self, *names: Any, heading: str, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.heading = heading
+
+
+class Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for option in self.get_params(ctx):
+            if line := option.get_help_record(ctx):
+                usual = "Output" if option.name == "help" else "Options"
+                sections.setdefault(getattr(option, "heading", usual), []).append(line)
+        for heading, lines in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(lines)
+
+
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of a first visit, not of the alphabet
+    def __init__(self, *, jobs: dict[str, list[Command]], **settings: Any) -> None:
+        super().__init__(commands=[c for job in jobs.values() for c in job], **settings)
+        self._jobs = jobs
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in self._jobs.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(85)) for c in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         for name in ("stdout", "stderr"):
@@ -25,7 +54,7 @@ class Commands(click.Group):
             finally:
                 sys.stdout.flush()
         except MarkovTextError as error:
-            click.echo("Error: " + printable(str(error), keep="\n"), err=True)
+            click.echo("Error: " + printable(error.with_flags, keep="\n"), err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except MemoryError:
             raise click.ClickException(
@@ -47,3 +76,26 @@ class Commands(click.Group):
             raise click.ClickException(
                 f"cannot write the results: {error.strerror or error}. Send them somewhere else."
             ) from error
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"Note: {printable(record.getMessage())}", err=True)
+
+
+def set_up_streams(ctx: click.Context, param: click.Parameter, silent: bool) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not hold most scripts
+    logger = logging.getLogger("markovtext")
+    handler, level = logging.NullHandler() if silent else _Notes(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    wanted = progress.wanted_since.set(
+        None if silent or not sys.stderr.isatty() else time.monotonic()
+    )
+
+    @ctx.find_root().call_on_close
+    def restore() -> None:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        progress.wanted_since.reset(wanted)

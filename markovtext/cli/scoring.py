@@ -10,7 +10,9 @@ import click
 
 from markovtext._support.printing import as_json, number, printable, table, visible
 from markovtext.cli import options
+from markovtext.cli.running import Command
 from markovtext.errors import plural
+from markovtext.options import FragmentOption, ScoringOptions, SmoothingOptions
 
 if TYPE_CHECKING:
     from markovtext.scoring.results import Score
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("markovtext")
 
 
-@click.command()
+@click.command(cls=Command)
 @options.source
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @click.option(
@@ -27,12 +29,10 @@ logger = logging.getLogger("markovtext")
     metavar="FILE",
     help="Score each line. - is standard input.",
 )
-@click.option("--fragment", is_flag=True, help="The text need not start or end a sequence.")
 @click.option("--explain", is_flag=True, help="Show each token's probability.")
+@options.flags(FragmentOption, SmoothingOptions)
 @options.training
-@options.smoothing()
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def score(
     source: str,
     texts: tuple[str, ...],
@@ -61,7 +61,7 @@ def score(
     model, explained = load(source, **given), False
     for lines in _batches(texts, file, given["encoding"]):
         if isinstance(model, Model):
-            scores = list(model.scorer().each_score(lines, fragment))
+            scores = list(model.score_each(lines, fragment=fragment))
         else:
             scores = [model.score(line, fragment) for line in lines]
         show = _as_json if output == "json" else _explained if explain else _as_line
@@ -116,20 +116,19 @@ def _explained(score: "Score") -> str:
     return f"{printable(score.text)}\n{shares}\n{total}\n"
 
 
-@click.command()
+@click.command(cls=Command)
 @options.source
 @click.argument("file", type=click.Path(allow_dash=True))
-@click.option("--fragment", is_flag=True, help="Score no starts and no ends.")
+@options.flags(FragmentOption)
+@options.flags(SmoothingOptions, repeated=True)
 @options.training
-@options.smoothing(several=True)
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def perplexity(
     source: str,
     file: str,
     fragment: bool,
-    smoothing: tuple[str, ...],
-    k: float | None,
+    smoothing: tuple[Any, ...],
+    k: tuple[float, ...],
     output: str,
     **given: Any,
 ) -> None:
@@ -141,18 +140,17 @@ def perplexity(
     Example:
       markovtext perplexity train.txt test.txt --smoothing kneser-ney --smoothing add-k
     """
-    from markovtext.loading import load_model
-    from markovtext.scoring.perplexity import evaluate_corpus
-    from markovtext.training import corpus_of_source
-
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and FILE.")
-    model = load_model(source, **given)
-    test = corpus_of_source(file, model.options, given["encoding"], among_others=True)
-    results = []
-    for name in smoothing or (None,):
-        found = evaluate_corpus(model.scorer(None, name, k), test, fragment)
-        shown = name or model.smoothing or "arpa"
+    model, results = options.model_of(source, **given), []
+    settings: list[ScoringOptions] = [
+        {"smoothing": name, "k": k[-1] if k else None, "fragment": fragment}
+        for name in smoothing or [None]
+    ]
+    for how, found in zip(
+        settings, model.compare(file, settings, encoding=given["encoding"]), strict=True
+    ):
+        shown = how["smoothing"] or model.smoothing or "arpa"
         if found.zeros:
             logger.warning(
                 "The perplexity with --smoothing %s is infinite: %s of the %s tokens had "
@@ -178,15 +176,13 @@ def perplexity(
     click.echo(table(("smoothing", "perplexity", "known only", "tokens", "unknown"), rows, "<>>>>"))
 
 
-@click.command("next")
+@click.command("next", cls=Command)
 @options.source
 @click.argument("context")
 @options.top("tokens")
-@click.option("--fragment", is_flag=True, help="CONTEXT need not start a sequence.")
+@options.flags(FragmentOption, SmoothingOptions)
 @options.training
-@options.smoothing()
-@options.formats("table", "json")
-@options.quiet
+@options.output("table", "json")
 def next_(source: str, context: str, top: int, fragment: bool, output: str, **given: Any) -> None:
     """List the likeliest tokens to follow CONTEXT.
 
@@ -194,9 +190,7 @@ def next_(source: str, context: str, top: int, fragment: bool, output: str, **gi
     Example:
       markovtext next example:small-talk "I need"
     """
-    from markovtext.loading import load_model
-
-    followers = load_model(source, **given).next(context, top, fragment=fragment)
+    followers = options.model_of(source, **given).next(context, top, fragment=fragment)
     if output == "json":
         click.echo(as_json([{"token": token, "probability": p} for token, p in followers]))
     else:
@@ -204,6 +198,3 @@ def next_(source: str, context: str, top: int, fragment: bool, output: str, **gi
         click.echo(table(("token", "probability"), rows, "<>"))
         if any("‿" in token for token, _ in rows):
             logger.info('‿ marks a side with no space, so "‿ is an opening quote.')
-
-
-COMMANDS = [score, perplexity, next_]

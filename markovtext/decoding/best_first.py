@@ -30,17 +30,17 @@ class _Found(NamedTuple):
     trail: Trail
 
 
-def check_request(top: int | None, fragment: bool, whole: bool) -> None:
+def check_request(scorer: Scorer, top: int | None, whole: bool) -> None:
     if top is not None:
         check_whole("--top", top, 1)
-    if fragment and whole:
+    if scorer.fragment and whole:
         raise UsageError("--fragment leaves both ends open and --whole closes both. Choose one.")
 
 
 def best_readings(
-    edges: Iterable[Edge], scorer: Scorer, top: int | None, fragment: bool, whole: bool
+    edges: Iterable[Edge], scorer: Scorer, top: int | None, whole: bool
 ) -> list[Reading]:
-    trellis = trellis_of(Lattice(edges), scorer, fragment, whole)
+    trellis = trellis_of(Lattice(edges), scorer, whole)
     total = trellis.total()
     if _is_zero(total):
         raise MarkovTextError(

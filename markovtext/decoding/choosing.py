@@ -44,15 +44,15 @@ class _Stretch(NamedTuple):
 
 
 def choose(
-    scorer: Scorer, pattern: str, top: int | None = 10, fragment: bool = False, whole: bool = False
+    scorer: Scorer, pattern: str, top: int | None = 10, whole: bool = False
 ) -> list[Reading]:
     """The likeliest ways to fill the slots of a pattern."""
-    check_request(top, fragment, whole)
+    check_request(scorer, top, whole)
     slots = parse(pattern)
     stretches = _stretches(slots, Segmenter(scorer.vocabulary.tokenizer, pattern))
     wordings = _wordings(scorer.vocabulary, [stretch.segments for stretch in stretches])
     edges = [Edge(source, target, wordings[key], log10) for source, target, key, log10 in stretches]
-    readings = best_readings(edges, scorer, top, fragment, whole)
+    readings = best_readings(edges, scorer, top, whole)
     _note_unknown([token for wording in wordings.values() for token in wording.unknown])
     return readings
 

@@ -1,5 +1,6 @@
 """`hear`: the words that a run of phones may be, as a lattice with a node between each two."""
 
+from markovtext._support.paths import StrPath
 from markovtext.decoding.bayes import Reading
 from markovtext.decoding.best_first import best_readings, check_request
 from markovtext.decoding.lattice import CLOSING, Edge
@@ -10,7 +11,6 @@ from markovtext.sounds.lexicon import load_lexicon
 from markovtext.sounds.phones import error_at_phones, parse_phones
 from markovtext.sounds.rules import load_rules
 from markovtext.sounds.variants import SILENCE
-from markovtext.sources.streams import StrPath
 
 Matches = list[tuple[int, Candidate]]  # the words that start at one phone, and where each ends
 
@@ -21,11 +21,10 @@ def hear(
     lexicon: StrPath | None = None,
     rules: StrPath | None = None,
     top: int | None = 10,
-    fragment: bool = False,
     whole: bool = False,
 ) -> list[Reading]:
     """The likeliest words for some ARPAbet phones, of those in both the lexicon and the model."""
-    check_request(top, fragment, whole)
+    check_request(scorer, top, whole)
     heard = parse_phones(phones)
     if scorer.vocabulary.tokenizer.unit == "char":
         raise MarkovTextError("hear needs a model of words. Train one without --unit char.")
@@ -38,7 +37,7 @@ def hear(
             reached.update([end for end, _ in matches[place]])
     if len(heard) not in matches:
         raise _uncovered(sounds, phones, heard, max(matches))
-    return best_readings(_edges(matches, len(heard)), scorer, top, fragment, whole)
+    return best_readings(_edges(matches, len(heard)), scorer, top, whole)
 
 
 def _matches(sounds: Sounds, heard: list[str], start: int) -> Matches:

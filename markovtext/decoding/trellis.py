@@ -8,7 +8,7 @@ import numpy as np
 from markovtext._support.arrays import Floats, Ints, offsets_of, ragged, run_starts
 from markovtext.decoding.lattice import IMPOSSIBLE, LN_10, Lattice
 from markovtext.errors import MarkovTextError
-from markovtext.ngrams.trie import ROOT, START
+from markovtext.ngrams.trie import ROOT
 from markovtext.scoring.scorer import Scorer
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -46,13 +46,13 @@ class Trellis:
         return float(totals[0])
 
 
-def trellis_of(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) -> Trellis:
+def trellis_of(lattice: Lattice, scorer: Scorer, whole: bool) -> Trellis:
     """Follow every arc from every new state, until no state is new.
 
     From the start alone, that takes a round for each token of the text. So every node is also
     entered with no context. The model forgets, and these walks meet the true ones in a few rounds.
     """
-    start = scorer.order << _LACKING_SHIFT if fragment else START if scorer.order else ROOT
+    start = scorer.order << _LACKING_SHIFT if scorer.fragment else scorer.start
     degrees = np.diff(lattice.starts)
     new = np.arange(len(degrees)) << _NODE_SHIFT
     new[0] = start
@@ -67,7 +67,7 @@ def trellis_of(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) ->
                 "which is the limit. Use a lower --order, or fewer alternatives."
             )
         arcs = ragged(lattice.starts[nodes], sizes)
-        log10, reached = _advanced(scorer, new.repeat(sizes), lattice.tokens[arcs], fragment, whole)
+        log10, reached = _advanced(scorer, new.repeat(sizes), lattice.tokens[arcs], whole)
         reached |= lattice.targets[arcs] << _NODE_SHIFT
         rounds.append((new, sizes, reached, log10 + lattice.log10[arcs]))
         new = np.sort(reached[keys.take(keys.searchsorted(reached), mode="clip") != reached])
@@ -82,16 +82,14 @@ def trellis_of(lattice: Lattice, scorer: Scorer, fragment: bool, whole: bool) ->
     return Trellis(lattice, firsts, offsets_of(sizes[order]), targets, log10[moves])
 
 
-def _advanced(
-    scorer: Scorer, keys: Ints, tokens: Ints, fragment: bool, whole: bool
-) -> tuple[Floats, Ints]:
+def _advanced(scorer: Scorer, keys: Ints, tokens: Ints, whole: bool) -> tuple[Floats, Ints]:
     """The log10 of each token in its state, and the key that it leads to, without the node."""
     lacking, rows = np.divmod(keys & (1 << _NODE_SHIFT) - 1, 1 << _LACKING_SHIFT)
     log10, reached = scorer.backoff(scorer.order).advance(rows, tokens)
-    if fragment:
+    if scorer.fragment:
         for lack in set(lacking[lacking > 0].tolist()):
             early = lacking == lack
-            lower = scorer.backoff(scorer.order - lack)
+            lower = scorer.after(scorer.order - lack)
             log10[early] = lower.advance(rows[early], tokens[early])[0]
         reached = reached | np.maximum(lacking - 1, 0) << _LACKING_SHIFT
     ended = tokens == BOUNDARY_ID

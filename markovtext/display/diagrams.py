@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from markovtext._support.arrays import largest
 from markovtext._support.printing import label
 from markovtext.chains.chain import Chain, parts_of
-from markovtext.chains.excerpt import ENDING, Excerpt, largest
+from markovtext.chains.excerpt import ENDING, Excerpt
 from markovtext.display.tables import amount, note_omission
 
 MOST_DRAWN = 100  # states in a picture

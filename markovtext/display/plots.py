@@ -1,7 +1,6 @@
 """Heat maps and convergence curves, as PNG or SVG. These need matplotlib."""
 
 import logging
-import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints, largest
+from markovtext._support.paths import StrPath
 from markovtext._support.printing import label
 from markovtext._support.writing import replacing
 from markovtext.chains.chain import Chain, parts_of
 from markovtext.chains.chain_parts import DEFAULT_TOP, ChainParts
-from markovtext.chains.excerpt import Excerpt, largest
+from markovtext.chains.excerpt import Excerpt
 from markovtext.chains.forecasting import Start, distributions, starting_at
 from markovtext.chains.limits import MOST_STEPS
 from markovtext.display.diagrams import MOST_DRAWN
@@ -37,7 +37,7 @@ _STYLE: dict[Any, Any] = {
 
 def plot_matrix(
     chain: Chain,
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     counts: bool = False,
     boundaries: bool = False,
@@ -78,7 +78,7 @@ def plot_matrix(
 
 def plot_forecast(
     chain: Chain,
-    path: str | os.PathLike[str],
+    path: StrPath,
     start: Start = None,
     steps: int = 1,
     *,
@@ -112,7 +112,7 @@ def plot_forecast(
         axes.grid(alpha=0.3)
 
 
-def plot_format(path: str | os.PathLike[str]) -> str:
+def plot_format(path: StrPath) -> str:
     """The format that the name asks for, if it can be drawn."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in ("png", "svg"):
@@ -150,7 +150,7 @@ def _curves(parts: ChainParts, start: Start, steps: int, top: int) -> tuple[Ints
 
 
 @contextmanager
-def _axes(path: str | os.PathLike[str], width: float, height: float) -> Iterator["Axes"]:
+def _axes(path: StrPath, width: float, height: float) -> Iterator["Axes"]:
     """Axes of this many inches to draw on, which are then saved with their labels around them."""
     kind = plot_format(path)
     from matplotlib import rc_context

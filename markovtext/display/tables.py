@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints, largest
 from markovtext._support.printing import ANY, number, printable, table, visible, width
 from markovtext.chains.chain import Chain, parts_of
-from markovtext.chains.excerpt import Excerpt, largest
+from markovtext.chains.excerpt import Excerpt
 from markovtext.chains.hidden import Decoding
 
 START = "<start of text>"

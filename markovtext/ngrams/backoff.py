@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, gather
-from markovtext.ngrams.trie import MISSING, ROOT, START, Trie
+from markovtext.ngrams.trie import MISSING, ROOT, Trie
 
 _MOST_EXACT_ROWS = 1 << 20
 
@@ -27,11 +27,6 @@ class Backoff:
     order: int
     log10: Floats  # (rows of up to order + 1 tokens,)
     backoffs: Floats  # (rows of up to `order` tokens,), also as log10
-
-    @property
-    def start(self) -> int:
-        """The state at the start of a sequence."""
-        return START if self.order else ROOT
 
     def lowered(self, order: int) -> "Backoff":
         """The same numbers, without the n-grams that a lower order cannot use."""

@@ -12,9 +12,9 @@ import numpy as np
 from markovtext._support.arrays import Floats, Ints, offsets_of, run_starts, stable_order
 from markovtext._support.progress import tracked
 from markovtext._support.threads import in_threads
-from markovtext.choices import MOST_ROWS
 from markovtext.errors import MarkovTextError
 from markovtext.ngrams.trie import ROOT, Trie, scrambled
+from markovtext.options import MOST_ROWS
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 # Several groups are sorted together while they hold under 2 * _BLOCK positions. Then a group's

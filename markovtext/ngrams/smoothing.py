@@ -7,16 +7,13 @@ where freed(h) is what the n-grams after h give up, and S(h) is all that is kept
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, owners
 from markovtext._support.progress import tracked
 from markovtext._support.threads import in_threads
-from markovtext.choices import SMOOTHINGS
-from markovtext.errors import UsageError, check_choice
 from markovtext.ngrams.backoff import Backoff, precision
 from markovtext.ngrams.counting import Counts
 
@@ -26,30 +23,21 @@ Share = Callable[[slice], tuple[Floats, Floats]]
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 
 
-@dataclass(frozen=True)
-class Smoothing:
-    name: str = "kneser-ney"
+class Smoothing(NamedTuple):
+    name: str | None = None  # None for probabilities that came ready-made
     k: float = 1.0  # for add-k
 
-    def __post_init__(self) -> None:
-        check_choice("--smoothing", self.name, SMOOTHINGS)
-        if not isinstance(self.k, Real) or not 1e-20 <= self.k <= 1e20:
-            raise UsageError(f"--k must be a number above 0, such as 0.1, not {self.k!r}.")
-
-    def changed(self, name: str | None, k: float | None) -> "Smoothing":
+    def changed(self, smoothing: str | None = None, k: float | None = None) -> "Smoothing":
         """This smoothing, but for what the caller has asked for."""
-        if name is None and k is None:
-            return self
-        chosen = Smoothing(name or self.name, self.k if k is None else k)
-        return Smoothing(chosen.name, float(chosen.k) if chosen.name == "add-k" else 1.0)
+        name = smoothing or self.name
+        return Smoothing(name, (k or self.k) if name == "add-k" else 1.0)
 
 
 def smooth(counts: Counts, order: int, smoothing: Smoothing) -> Backoff:
     if smoothing.name == "add-k":
         return add_k(counts, order, smoothing.k)
-    return {"kneser-ney": kneser_ney, "witten-bell": witten_bell, "none": unsmoothed}[
-        smoothing.name
-    ](counts, order)
+    smoothers = {"kneser-ney": kneser_ney, "witten-bell": witten_bell, "none": unsmoothed}
+    return smoothers[str(smoothing.name)](counts, order)
 
 
 def kneser_ney(counts: Counts, order: int) -> Backoff:

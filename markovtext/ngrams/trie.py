@@ -1,6 +1,6 @@
 """The distinct n-grams of a text, as a trie in flat arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -112,6 +112,14 @@ class Trie:
         """The row of each n-gram with its token appended, or MISSING. None of them is the ROOT."""
         found, listed = self._probe(rows, tokens)
         return np.where(listed, found, MISSING)
+
+    def rows_of(self, choices: Sequence[Ints]) -> Ints:
+        """The rows of the n-grams that have one of choices[i] in each place i."""
+        rows = choices[0] + np.int64(ROOT + 1)
+        for tokens in choices[1:]:
+            rows = self.children(rows.repeat(len(tokens)), np.tile(tokens, len(rows)))
+            rows = rows[rows != MISSING]
+        return rows
 
     def matches(self, tokens: Ints, order: int) -> Iterator[Matches]:
         """The n-grams in a run of tokens, for each length from 2 to order + 1."""

@@ -6,27 +6,27 @@ from collections.abc import Callable
 import numpy as np
 
 from markovtext._support.arrays import Bools, Floats, Ints
-from markovtext.remix.plan import Brief
-from markovtext.remix.rules import Rule
+from markovtext.remix.plan import Plan
+from markovtext.remix.rule import Rule
 from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.sampler import draw_indices
 
 Dress = Callable[[str, Ints], str]  # makes a result from a text and its tokens
 
 
-class Sieve:
-    def __init__(self, brief: Brief, rules: list[Rule], dress: Dress | None) -> None:
+class Collector:
+    def __init__(self, plan: Plan, rules: list[Rule], dress: Dress | None) -> None:
         self.found: list[str] = []
         self.tries = 0
         self.repeats = 0
         self.reached: Counter[Rule] = Counter()
         self.failed: Counter[Rule] = Counter()
-        self._brief, self.rules, self._dress = brief, rules, dress
+        self._plan, self.rules, self._dress = plan, rules, dress
         self._seen: set[str] = set()
 
     @property
     def missing(self) -> int:
-        return self._brief.request.count - len(self.found)
+        return self._plan.count - len(self.found)
 
     def offer(self, drafts: Drafts) -> None:
         """Independent draws, of which the first that pass are kept."""
@@ -39,7 +39,7 @@ class Sieve:
         if not len(passed):
             return
         logs = logs[passed]
-        if self._brief.request.raw:
+        if self._plan.raw:
             drawn = draw_indices(np.exp(logs - logs.max()), self.missing, rng)
         else:  # Gumbel noise puts them in the order of draws without replacement
             drawn = np.argsort(-logs - rng.gumbel(size=len(logs)))
@@ -47,13 +47,12 @@ class Sieve:
 
     def hopeful(self, beginnings: Drafts) -> Bools:
         """Which unfinished drafts might still pass."""
-        beginnings = self._brief.with_prompt(beginnings)
+        beginnings = self._plan.prompt.before(beginnings)
         hopeful = np.ones(beginnings.size, np.bool_)
         for rule in self.rules:
-            if rule.may_hold:
-                passing = rule.may_hold(beginnings)
-                self.failed[rule] += int((hopeful & ~passing).sum())
-                hopeful &= passing
+            passing = rule.may_hold(beginnings)
+            self.failed[rule] += int((hopeful & ~passing).sum())
+            hopeful &= passing
         return hopeful
 
     def forget_failures(self) -> None:
@@ -62,7 +61,7 @@ class Sieve:
         self.repeats = 0
 
     def _passing(self, drafts: Drafts) -> tuple[Drafts, Ints]:
-        drafts, indices = self._brief.with_prompt(drafts), np.arange(drafts.size)
+        drafts, indices = self._plan.prompt.before(drafts), np.arange(drafts.size)
         for rule in self.rules:
             if not drafts.size:
                 break
@@ -74,9 +73,9 @@ class Sieve:
         return drafts, indices
 
     def _keep(self, drafts: Drafts) -> None:
-        raw = self._brief.request.raw
+        raw = self._plan.raw
         drafts = drafts.first(self.missing) if raw else drafts
-        texts = self._brief.texts(drafts) if drafts.size else []
+        texts = self._plan.prompt.texts(drafts) if drafts.size else []
         if raw:
             kept = list(range(len(texts)))
         else:

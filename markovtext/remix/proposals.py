@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints
-from markovtext.remix.phrases import Phrase, among
+from markovtext._support.arrays import Floats, Ints, among
+from markovtext.remix.phrase_rules import Phrase
 from markovtext.remix.steering.guide import Guide
 from markovtext.remix.steering.product import RESTART
 from markovtext.sampling.drafts import Drafts
@@ -36,11 +36,11 @@ def forwards(graph: Graph, states: Ints, weights: Floats, longest: int, running:
 
 
 def outwards(
-    graph: Graph, reversal: Reversal, phrases: tuple[Phrase, ...], longest: int
+    graph: Graph, reversal: Reversal, phrases: list[Phrase], longest: int
 ) -> Proposal | None:
     """Walks that grow both ways from the rarest of the required tokens. None if it has no edge."""
     backwards, entered = reversal.graph, reversal.entered
-    options = [(reversal.edges_with(ids), ids) for phrase in phrases for ids in phrase.choices]
+    options = [(reversal.edges_with(ids), ids) for phrase in phrases for ids in phrase]
     edges, ids = min(options, key=lambda option: backwards.weights_of(option[0]).sum())
     weights = backwards.weights_of(edges)
     if not weights.any():

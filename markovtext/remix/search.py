@@ -4,83 +4,122 @@ Work is counted and never timed, so a seed gives the same result on any machine.
 one token drawn in a large batch.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from markovtext._support.arrays import Floats, Ints
 from markovtext._support.progress import tracked
 from markovtext.remix import failures, proposals
-from markovtext.remix.collector import Sieve
-from markovtext.remix.plan import Brief
+from markovtext.remix.collector import Collector, Dress
+from markovtext.remix.contradictions import check_rules
+from markovtext.remix.plan import Plan, Request
 from markovtext.remix.proposals import Proposal
+from markovtext.remix.rule import Rule
 from markovtext.remix.steering.guide import Guide, guide_of
-from markovtext.remix.walk import Walk
 from markovtext.sampling.enumeration import every_walk
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.reversal import Reversal
+from markovtext.sampling.sampler import generator
+from markovtext.tokens.caseless import CaselessIndex
+from markovtext.tokens.vocabulary import Vocabulary
 
-_GLANCE = 20_000
-_PATIENCE = 4_000_000
-_STEERED_PATIENCE = 30_000_000
+# The most work that each way may take without finding a remix.
+FIRST_WORK = 20_000
+FIRST_LISTING_WORK = 20_000
+FREE_WORK = 30_000_000
+GUIDED_WORK = 1_000_000
+LISTING_WORK = 4_000_000
+LAST_WORK = 4_000_000
+LAST_STEERED_WORK = 30_000_000
+
 _MOST_AT_ONCE = 600_000
 
 
+class Space(NamedTuple):
+    """Where a search walks."""
+
+    graph: Graph
+    states: Ints  # where a walk may start, distinct
+    weights: Floats  # for each of those
+    longest: int  # tokens
+    usual: int  # tokens in a walk on average, or `longest` if that is not known
+    backwards: Callable[[], Reversal] | None = None  # if the chain can run backwards
+    text_rules: Sequence[Rule] = ()  # those that compare a remix with the text
+    dress: Dress | None = None
+
+
+class Remixable(Protocol):
+    """What a search needs of a text or a chain."""
+
+    vocabulary: Vocabulary
+    index: Callable[[], CaselessIndex]
+
+    def space(self, plan: Plan) -> Space: ...
+
+
+def remixes(source: Remixable, count: int, request: Request) -> list[str]:
+    rng = generator(request.get("seed"))
+    plan = Plan.of(count, request, source.vocabulary, source.index)
+    space = source.space(plan)
+    check_rules(plan, space.text_rules)
+    collector = Collector(plan, [*plan.rules(space.longest), *space.text_rules], space.dress)
+    _Search(space, plan, collector, rng).run()
+    return collector.found
+
+
 @dataclass(frozen=True)
-class Search:
-    walk: Walk
-    brief: Brief
-    sieve: Sieve
+class _Search:
+    space: Space
+    plan: Plan
+    collector: Collector
     rng: np.random.Generator
 
-    def remixes(self) -> list[str]:
-        walk, steered, found = self.walk, bool(self.brief.typed_rules), self.sieve.found
-        proposal = self._unguided()
-        if self._drawn(proposal, _GLANCE, 300, _MOST_AT_ONCE // (walk.usual + 1) + 1):
-            return found
-        if self._listed(None, _GLANCE):
-            return found
-        # Go on drawing for about as long as a guide would take to make.
-        if self._drawn(proposal, min(20 * len(walk.graph.tokens), _STEERED_PATIENCE), 5_000):
-            return found
-
-        guide = self._guide(self.brief) if steered else None
+    def run(self) -> None:
+        space, plan, proposal = self.space, self.plan, self._unguided()
+        if (
+            self._drawn(proposal, FIRST_WORK, 300, _MOST_AT_ONCE // (space.usual + 1) + 1)
+            or self._listed(None, FIRST_LISTING_WORK)
+            # Go on drawing for about as long as a guide would take to make.
+            or self._drawn(proposal, min(20 * len(space.graph.tokens), FREE_WORK), 5_000)
+        ):
+            return
+        guide = self._guide(plan) if plan.asked else None
         if guide and not len(guide.nodes):
-            raise failures.unreachable(self.brief, self._guide, len(guide.costs), walk.order)
+            raise failures.unreachable(plan, self._guide, len(guide.costs))
         if guide:
             # Running text also takes a step at each end, which may come after every token.
-            proposal = proposals.guided(guide, walk.longest * (10 if self._running else 1) + 100)
-            if self._drawn(proposal, 50 * _GLANCE, 20_000):
-                return found
-        if self._listed(guide, _PATIENCE + 20 * self.brief.request.count):
-            return found
-        self.sieve.forget_failures()
-        if self._drawn(proposal, _STEERED_PATIENCE if steered else _PATIENCE, 200_000):
-            return found
-        raise failures.gave_up(self.brief, self.sieve, walk.order)
-
-    @property
-    def _running(self) -> bool:
-        return self.brief.request.length is not None
+            proposal = proposals.guided(guide, space.longest * (10 if plan.length else 1) + 100)
+            if self._drawn(proposal, GUIDED_WORK, 20_000):
+                return
+        if self._listed(guide, LISTING_WORK + 20 * plan.count):
+            return
+        self.collector.forget_failures()
+        if not self._drawn(proposal, LAST_STEERED_WORK if plan.asked else LAST_WORK, 200_000):
+            raise failures.gave_up(plan, self.collector)
 
     def _unguided(self) -> Proposal:
-        walk, required = self.walk, self.brief.required
+        space, phrases = self.space, [rule.phrase for rule in self.plan.required]
         outwards = None
-        if required and walk.backwards:
-            outwards = proposals.outwards(walk.graph, walk.backwards(), required, walk.longest)
+        if phrases and space.backwards:
+            outwards = proposals.outwards(space.graph, space.backwards(), phrases, space.longest)
         return outwards or proposals.forwards(
-            walk.graph, walk.states, walk.weights, walk.longest, self._running
+            space.graph, space.states, space.weights, space.longest, bool(self.plan.length)
         )
 
-    def _guide(self, brief: Brief) -> Guide | None:
-        return guide_of(self.walk.graph, self.walk.states, self.walk.weights, brief)
+    def _guide(self, plan: Plan) -> Guide | None:
+        return guide_of(self.space.graph, self.space.states, self.space.weights, plan)
 
     def _drawn(self, proposal: Proposal, patience: int, per_remix: int, at_once: int = 64) -> bool:
         """Whether drawing gave all that are wanted. The first batch has at most `at_once` tries."""
-        spare = 0 if self.brief.request.raw and not self.brief.typed_rules else 3
-        size = min(self.sieve.missing + spare, at_once)
+        spare = 0 if self.plan.raw and not self.plan.asked else 3
+        size = min(self.collector.missing + spare, at_once)
         batches = self._batches(proposal, size, patience, per_remix)
-        for _ in tracked(batches, "Remixing", "remixes", int, self.sieve.missing):
+        for _ in tracked(batches, "Remixing", "remixes", int, self.collector.missing):
             pass
-        return not self.sieve.missing
+        return not self.collector.missing
 
     def _batches(
         self, proposal: Proposal, size: int, patience: int, per_remix: int
@@ -89,31 +128,31 @@ class Search:
 
         Each remix earns `per_remix` more work, but never more than `patience` in hand.
         """
-        sieve, credit, tries, work, found = self.sieve, patience, 0, 0, 0
-        while sieve.missing and credit > 0:
-            before = len(sieve.found)
+        collector, credit, tries, work, found = self.collector, patience, 0, 0, 0
+        while collector.missing and credit > 0:
+            before = len(collector.found)
             drafts, spent = proposal(size, self.rng)
-            sieve.offer(drafts)
-            gained = len(sieve.found) - before
+            collector.offer(drafts)
+            gained = len(collector.found) - before
             yield gained
             tries, work, found = tries + size, work + spent, found + gained
             credit = min(credit - spent + per_remix * gained, patience)
-            wanted = 1.05 * sieve.missing * tries / found + 4 if found else 5 * size
+            wanted = 1.05 * collector.missing * tries / found + 4 if found else 5 * size
             size = int(min(wanted, _MOST_AT_ONCE * tries / work)) + 1
 
     def _listed(self, guide: Guide | None, room: int) -> bool:
         """Whether all the walks could be listed. If they are too few, that is a proof."""
-        walk, sieve = self.walk, self.sieve
-        if self._running:
+        space, collector = self.space, self.collector
+        if self.plan.length:
             return False
-        sieve.forget_failures()
+        collector.forget_failures()
         if guide:
-            listing = every_walk(guide, guide.nodes, guide.weights, sieve.hopeful, room)
+            listing = every_walk(guide, guide.nodes, guide.weights, collector.hopeful, room)
         else:
-            listing = every_walk(walk.graph, walk.states, walk.weights, sieve.hopeful, room)
+            listing = every_walk(space.graph, space.states, space.weights, collector.hopeful, room)
         if listing is None:
             return False
-        sieve.offer_all(*listing, self.rng)
-        if sieve.missing:
-            raise failures.exhausted(self.brief, sieve, walk.order)
+        collector.offer_all(*listing, self.rng)
+        if collector.missing:
+            raise failures.exhausted(self.plan, collector)
         return True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markovtext._support.arrays import Ints
 from markovtext.remix.copies import CopyIndex
-from markovtext.remix.phrases import Prompt
+from markovtext.remix.prompt import Prompt
 from markovtext.tokens import spelling
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import GLUE

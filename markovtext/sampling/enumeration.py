@@ -5,16 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from markovtext._support.arrays import Bools, Floats, Ints
-from markovtext.remix.steering.guide import Guide
 from markovtext.sampling.drafts import Drafts
-from markovtext.sampling.graph import Graph
+from markovtext.sampling.graph import Branching
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 _STEP = 500  # what one round costs, in tokens, however few walks there are
 
 
 def every_walk(
-    graph: Graph | Guide,
+    graph: Branching,
     states: Ints,
     weights: Floats,
     hopeful: Callable[[Drafts], Bools],

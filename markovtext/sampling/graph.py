@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -20,6 +20,23 @@ class Branches(NamedTuple):
     tokens: Ints
     targets: Ints
     probabilities: Floats  # above 0
+
+    @classmethod
+    def of(cls, owners: Ints, tokens: Ints, targets: Ints, weights: Floats) -> Self:
+        """Those that have any weight, with each state's scaled to sum to 1."""
+        if not weights.all():
+            open_ = weights.nonzero()[0]
+            owners, tokens, targets, weights = (
+                a[open_] for a in (owners, tokens, targets, weights)
+            )
+        return cls(owners, tokens, targets, weights / np.bincount(owners, weights).take(owners))
+
+
+class Branching(Protocol):
+    """Anything that a walk can be listed on, such as a Graph."""
+
+    def fan_out(self, states: Ints) -> Ints: ...
+    def branches(self, states: Ints) -> Branches: ...
 
 
 @dataclass(frozen=True)
@@ -73,11 +90,9 @@ class Graph:
     def branches(self, states: Ints) -> Branches:
         sizes = self.fan_out(states)
         edges, owner = ragged(self.starts.take(states), sizes), owners(sizes)
-        weights = self.weights_of(edges)
-        open_ = weights > 0
-        edges, owner, weights = edges[open_], owner[open_], weights[open_]
-        probabilities = weights / np.bincount(owner, weights).take(owner)
-        return Branches(owner, self.tokens.take(edges), self.targets(edges), probabilities)
+        return Branches.of(
+            owner, self.tokens.take(edges), self.targets(edges), self.weights_of(edges)
+        )
 
     def reweighted(self, weights: Floats) -> Self:
         return replace(self, cumulative=_running_total(weights), weights=weights)

@@ -7,11 +7,10 @@ import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, gather
 from markovtext.errors import check_whole
+from markovtext.options import Seed
 from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID
-
-Seed = int | np.random.Generator | None
 
 _FEW = 24  # with this many walkers or fewer, plain Python outruns the overhead of NumPy's calls
 

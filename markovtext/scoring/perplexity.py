@@ -17,36 +17,36 @@ from markovtext.tokens.spelling import BOUNDARY_ID, END, UNKNOWN_ID
 _SEQUENCES_AT_ONCE = 3000
 
 
-def evaluate_lines(scorer: Scorer, lines: Iterable[Text], fragment: bool) -> Evaluation:
+def evaluate_lines(scorer: Scorer, lines: Iterable[Text]) -> Evaluation:
     evaluation = Evaluation()
     for batch in batches(lines):
         for piece in pieces(batch):
             ids = ids_of_lines(scorer.vocabulary, piece)
-            if zero := _add(evaluation, scorer, ids, fragment):
+            if zero := _add(evaluation, scorer, ids):
                 line = piece[int(np.count_nonzero(ids[1 : zero.start] == BOUNDARY_ID))]
                 typed = spellings_of(scorer.vocabulary, line)[: len(zero)]
                 evaluation.first_zero = _in_context(scorer, typed, ended=len(typed) < len(zero))
     return _nonempty(evaluation)
 
 
-def evaluate_corpus(scorer: Scorer, test: Corpus, fragment: bool) -> Evaluation:
+def evaluate_corpus(scorer: Scorer, test: Corpus) -> Evaluation:
     evaluation, table = Evaluation(), test.vocabulary.table
     ours = scorer.vocabulary.find(table.strings())
     boundaries = (test.tokens == BOUNDARY_ID).nonzero()[0].tolist()
     for start, end in pairwise([*boundaries[:-1:_SEQUENCES_AT_ONCE], boundaries[-1]]):
         tokens = test.tokens[start : end + 1]
-        if zero := _add(evaluation, scorer, ours[tokens], fragment):
+        if zero := _add(evaluation, scorer, ours[tokens]):
             run = tokens[zero.start : zero.stop]
             typed = table.strings(run[run != BOUNDARY_ID])
             evaluation.first_zero = _in_context(scorer, typed, ended=len(typed) < len(zero))
     return _nonempty(evaluation)
 
 
-def _add(evaluation: Evaluation, scorer: Scorer, ids: Ints, fragment: bool) -> range | None:
+def _add(evaluation: Evaluation, scorer: Scorer, ids: Ints) -> range | None:
     """Add to the totals. If the first token with probability 0 is here, give its sequence to it."""
-    log10, _ = scorer.by_token(ids, fragment)
+    log10, _ = scorer.by_token(ids)
     unknown, zeros = ids[1:] == UNKNOWN_ID, np.isneginf(log10).nonzero()[0] + 1
-    evaluation.tokens += int(np.count_nonzero(ids)) if fragment else len(log10)
+    evaluation.tokens += int(np.count_nonzero(ids)) if scorer.fragment else len(log10)
     evaluation.unknown += int(unknown.sum())
     evaluation.log10 += float(log10.sum())
     evaluation.log10_known += float(log10[~unknown].sum())

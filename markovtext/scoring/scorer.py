@@ -5,15 +5,15 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints
+from markovtext._support.arrays import Floats, Ints, largest
 from markovtext._support.threads import in_threads
 from markovtext.errors import UsageError, check_whole
 from markovtext.ngrams.backoff import Backoff
-from markovtext.ngrams.trie import ROOT
+from markovtext.ngrams.trie import ROOT, START
 from markovtext.scoring.results import Score, TokenScore, perplexity_of
 from markovtext.tokens import spelling
 from markovtext.tokens.queries import Text, ids_of_lines, spellings_of
@@ -30,20 +30,35 @@ class Scorer:
     order: int
     # The model for each order up to this one. A fragment's first tokens need the lower ones.
     backoff: Callable[[int], Backoff]
+    fragment: bool  # the text need not start or end a sequence
 
-    def by_token(self, ids: Ints, fragment: bool = False) -> tuple[Floats, Ints]:
+    @property
+    def start(self) -> int:
+        """The state before the first token."""
+        return START if self.order and not self.fragment else ROOT
+
+    @property
+    def short_contexts(self) -> range:
+        """The fragment rule: these first tokens have fewer before them than the order needs."""
+        return range(self.order if self.fragment else 0)
+
+    def after(self, seen: int) -> Backoff:
+        """The model for a token that has `seen` others before it."""
+        return self.backoff(seen if seen in self.short_contexts else self.order)
+
+    def by_token(self, ids: Ints) -> tuple[Floats, Ints]:
         """The log10 of each of ids[1:], and the row of the n-gram that gave it.
 
         `ids` has a boundary first, and one after each sequence. In fragments these score 0.
         """
         log10, rows = self.backoff(self.order).score_many(ids)
-        if not fragment:
+        if not self.fragment:
             return log10[1:], rows[1:]
         boundaries = ids == BOUNDARY_ID
         # The tokens whose context would reach back to the start are scored again without it.
         places = boundaries[:-1].nonzero()[0] + 1
         runs = places[:, None]
-        for depth in range(self.order):
+        for depth in self.short_contexts:
             runs = runs[~boundaries[runs[:, -1]]]
             if len(runs):
                 opening = self.backoff(depth).score_many(ids[runs.ravel()])
@@ -52,41 +67,40 @@ class Scorer:
         log10[boundaries] = 0
         return log10[1:], rows[1:]
 
-    def score(self, text: Text, fragment: bool = False) -> Score:
+    def score(self, text: Text) -> Score:
         ids = self.vocabulary.find_few(spellings_of(self.vocabulary, text))
-        backoff = self.backoff(self.order)
-        if not fragment:
+        if not self.fragment:
             ids.append(BOUNDARY_ID)
-        log10s, rows, _ = backoff.score_few(ids, ROOT if fragment else backoff.start)
-        for depth in range(min(self.order, len(ids)) if fragment else 0):
-            (*_, log10s[depth]), (*_, rows[depth]), _ = self.backoff(depth).score_few(
-                ids[: depth + 1], ROOT
+        log10s, rows, _ = self.backoff(self.order).score_few(ids, self.start)
+        for seen in self.short_contexts[: len(ids)] if self.fragment else ():
+            (*_, log10s[seen]), (*_, rows[seen]), _ = self.after(seen).score_few(
+                ids[: seen + 1], ROOT
             )
         return self._score(text, ids, log10s, rows)
 
-    def each_score(self, lines: Sequence[Text], fragment: bool = False) -> Iterator[Score]:
-        """`score` for each line, at the speed of a batch."""
-        for piece in pieces(lines):
+    def score_each(self, lines: Iterable[Text]) -> Iterator[Score]:
+        for piece in chain.from_iterable(map(pieces, batches(lines))):
             ids = ids_of_lines(self.vocabulary, piece)
-            lists = [array.tolist() for array in (ids[1:], *self.by_token(ids, fragment))]
+            lists = [array.tolist() for array in (ids[1:], *self.by_token(ids))]
             cuts = pairwise((ids == BOUNDARY_ID).nonzero()[0].tolist())
             for line, (start, end) in zip(piece, cuts, strict=True):
-                yield self._score(line, *[values[start : end - fragment] for values in lists])
+                yield self._score(line, *[values[start : end - self.fragment] for values in lists])
 
-    def scores(self, lines: Iterable[Text], fragment: bool = False) -> Floats:
+    def scores(self, lines: Iterable[Text]) -> Floats:
         def totals(piece: Sequence[Text]) -> Floats:
             ids = ids_of_lines(self.vocabulary, piece)
             starts = (ids[:-1] == BOUNDARY_ID).nonzero()[0]
-            return np.add.reduceat(self.by_token(ids, fragment)[0], starts)
+            return np.add.reduceat(self.by_token(ids)[0], starts)
 
-        self.prepare(fragment)
+        for order in (*self.short_contexts, self.order):
+            self.backoff(order).trie.buckets  # noqa: B018 (derived now, and not by each thread)
         parts = [np.zeros(0)]
         for batch in batches(lines):
             parts += in_threads(totals, pieces(batch))
         return np.concatenate(parts)
 
-    def probability(self, word: str, after: Text = "", fragment: bool = False) -> float:
-        backoff, state = self._context(after, fragment)
+    def probability(self, word: str, after: Text = "") -> float:
+        backoff, state = self._context(after)
         token = self.vocabulary.find_label(_string(word))
         if token is None:
             spellings = self.vocabulary.tokenizer.spell(word)
@@ -98,35 +112,21 @@ class Scorer:
             (token,) = self.vocabulary.find_few(spellings)
         return 10 ** backoff.score_few([token], state)[0][0]
 
-    def next(self, context: Text, top: int | None, fragment: bool) -> list[tuple[str, float]]:
-        backoff, state = self._context(context, fragment)
+    def next(self, context: Text, top: int | None) -> list[tuple[str, float]]:
+        backoff, state = self._context(context)
         log10 = backoff.distribution(state)
-        if top is None:
-            ids = np.arange(len(log10))
-        else:
+        if top is not None:
             check_whole("--top", top, 1)
-            # The best of a sample bound the best of all, which spares a sort of the rest.
-            least = np.sort(log10[: max(top, 1024)])[-top:][0]
-            ids = ((log10 >= least) & (log10 > -np.inf)).nonzero()[0]
-        ids = ids[np.argsort(-log10[ids], kind="stable")[:top]]
-        return list(
-            zip(
-                self.vocabulary.labels_of_few(ids.tolist()),
-                (10 ** log10[ids]).tolist(),
-                strict=True,
-            )
-        )
+        ids = largest(log10, top)
+        ids = ids if top is None else ids[log10[ids] > -np.inf]
+        labels = self.vocabulary.labels_of_few(ids.tolist())
+        return list(zip(labels, (10 ** log10[ids]).tolist(), strict=True))
 
-    def prepare(self, fragment: bool) -> None:
-        """Derive now what scoring will need, so that threads do not each derive it."""
-        for order in range(0 if fragment else self.order, self.order + 1):
-            self.backoff(order).trie.buckets  # noqa: B018
-
-    def _context(self, context: Text, fragment: bool) -> tuple[Backoff, int]:
+    def _context(self, context: Text) -> tuple[Backoff, int]:
         """The model that predicts the token after `context`, and its state there."""
         ids = self.vocabulary.find_few(spellings_of(self.vocabulary, context, excerpt=True))
-        backoff = self.backoff(min(self.order, len(ids)) if fragment else self.order)
-        return backoff, backoff.score_few(ids, ROOT if fragment else backoff.start)[2]
+        backoff = self.after(len(ids))
+        return backoff, backoff.score_few(ids, self.start)[2]
 
     def _score(self, text: Text, ids: list[int], log10s: list[float], rows: list[int]) -> Score:
         total, shown = sum(log10s, 0.0), text if isinstance(text, str) else " ".join(text)

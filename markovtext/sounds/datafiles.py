@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
+from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError, UsageError
 from markovtext.sources.files import open_text
-from markovtext.sources.streams import StrPath, shown_name
+from markovtext.sources.streams import shown_name
 
 Parsed = TypeVar("Parsed")
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError, did_you_mean
 from markovtext.sounds.datafiles import parsed_file, text_of
 from markovtext.sounds.phones import ALPHABET, PLAIN, STRESSES, VOWELS
 from markovtext.sources.examples import corpora_folder
-from markovtext.sources.streams import StrPath, shown_name
+from markovtext.sources.streams import shown_name
 from markovtext.tokens.spelling import caseless
 
 BUNDLED = "pronunciation-rules.toml"

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError, did_you_mean
 
 
@@ -40,3 +41,9 @@ def example_path(name: str) -> Path:
             f"The examples are {', '.join(EXAMPLES)}."
         )
     return corpora_folder() / EXAMPLES[name].file
+
+
+def located(source: StrPath) -> StrPath:
+    """The file behind a source, if it names an example."""
+    is_example = isinstance(source, str) and source.startswith("example:")
+    return example_path(str(source).removeprefix("example:")) if is_example else source

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TextIO
 
+from markovtext._support.paths import StrPath
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError
 from markovtext.sources.documents import UnsuitableError
 from markovtext.sources.limits import MIB, Budget
 from markovtext.sources.options import check_encoding
-from markovtext.sources.streams import HEAD_BYTES, StrPath, open_bytes, shown_name, unpacked
+from markovtext.sources.streams import HEAD_BYTES, open_bytes, shown_name, unpacked
 
 _NOISE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\0\x1a\ufeff]")
 _CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f]")  # not those that terminal output is full of

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from markovtext._support.paths import StrPath
 from markovtext._support.printing import printable
 from markovtext.sources import limits
 from markovtext.sources.documents import Document, UnsuitableError
@@ -15,7 +16,7 @@ from markovtext.sources.folders import ZIP, Entry, PassedOver, chosen, folder_en
 from markovtext.sources.formats.detection import document_of
 from markovtext.sources.options import ReadOptions
 from markovtext.sources.selection import Selection
-from markovtext.sources.streams import STDIN, Binary, StrPath, open_bytes, shown_name, unpacked
+from markovtext.sources.streams import STDIN, Binary, open_bytes, shown_name, unpacked
 from markovtext.sources.stripping import Stripper
 
 
@@ -95,7 +96,7 @@ class _FileTree:
                     yield from self._file(file, f"{name}/{printable(str(entry.path))}", zips)
                 except UnsuitableError as refusal:
                     passed.add(entry.path, refusal.reason)
-                    refusals.append(str(refusal))
+                    refusals.append(refusal.with_flags)
         if len(refusals) == len(files):
             files_seen = "; ".join(passed.notes()) or "it is empty"
             why = refusals[0] if refusals else f"{files_seen}. Give another source."

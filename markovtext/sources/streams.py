@@ -10,11 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from markovtext._support.paths import StrPath
 from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, did_you_mean
 from markovtext.sources.limits import Budget
 
-StrPath = str | os.PathLike[str]
 Binary = Any  # a binary file object; those of gzip, zipfile and io share no static type
 
 STDIN = "-"

@@ -2,19 +2,18 @@
 
 import json
 import logging
-import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from markovtext import choices
 from markovtext._support.arrays import Bools, Floats, Ints
+from markovtext._support.paths import StrPath
 from markovtext._support.progress import tracked
-from markovtext.errors import MarkovTextError
+from markovtext.errors import MarkovTextError, checked
 from markovtext.ngrams.backoff import Backoff
-from markovtext.options import Options
+from markovtext.options import MOST_ORDER, TokenOptions
 from markovtext.sources.files import open_text
 from markovtext.storage.arpa_trie import ArpaLevel, backoff_of
 from markovtext.storage.arpa_writing import BEGIN, FINISH, HEADER, UNKNOWNS
@@ -41,7 +40,7 @@ class _MalformedError(Exception):
     """Its arguments are a line number and what is wrong there."""
 
 
-def read_arpa(path: str | os.PathLike[str], encoding: str | None) -> Arpa:
+def read_arpa(path: StrPath, encoding: str | None) -> Arpa:
     try:
         with open_text(path, encoding) as file:
             line, tokenizer, spellings = _preamble(file)
@@ -89,8 +88,8 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
             try:
                 about = json.loads(line.removeprefix(HEADER))
                 given, spellings = about["tokenizer"], dict(about["spellings"])
-                options = Options(None, given["unit"], "lines", given["name"], given["lowercase"])
-                tokenizer = options.tokenizing
+                tokenizer = Tokenizer(**given)
+                checked("ARPA", TokenOptions, {"tokenizer": tokenizer.name, "unit": tokenizer.unit})
                 for spelling in spellings.values():
                     plain = spelling.replace(GLUE, "").replace(SPACE, "_")
                     if not plain or tokenizer.given(plain).lower() != plain.lower() or " " in plain:
@@ -148,8 +147,8 @@ def _counts(text: str, first_line: int, known: int) -> Iterator[tuple[int, int]]
             count = re.fullmatch(rf"\s*ngram\s+{known}\s*=\s*([0-9]{{1,18}})\s*", content)
             if not count:
                 raise _MalformedError(line, f"expected ngram {known}=COUNT, not {content:.40}")
-            if known > choices.MOST_ORDER + 1:
-                raise _MalformedError(line, f"the limit is {choices.MOST_ORDER + 1}-grams")
+            if known > MOST_ORDER + 1:
+                raise _MalformedError(line, f"the limit is {MOST_ORDER + 1}-grams")
             yield int(count[1]), line
 
 
@@ -169,8 +168,8 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaL
         ~has_backoff & (counts != length + 1),
         f"a {length}-gram needs a log10 probability, {length} word(s) and perhaps a back-off",
     )
-    log10, backoffs = _numbers(fields.pick(firsts)), np.zeros(len(firsts))
-    backoffs[has_backoff] = _numbers(fields.pick(firsts[has_backoff] + length + 1))
+    log10, backoffs = _floats(fields.pick(firsts)), np.zeros(len(firsts))
+    backoffs[has_backoff] = _floats(fields.pick(firsts[has_backoff] + length + 1))
     refuse(~(log10 <= 1e-6), "the log10 probability is not a number of 0 or less")
     refuse(~(backoffs < 1000), "the back-off is not a number")
     spans = fields.pick((firsts[:, None] + np.arange(1, length + 1)).ravel())
@@ -186,16 +185,16 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaL
     return ArpaLevel(tokens.reshape(-1, length), log10, backoffs)
 
 
-def _numbers(spans: Spans) -> Floats:
+def _floats(spans: Spans) -> Floats:
     """NaN for whatever is not a number."""
     fields = spans.spaced().tobytes().split()
     try:
         return np.fromiter(map(float, fields), np.float64, len(fields))
     except ValueError:
-        return np.array(list(map(_number, fields)))
+        return np.array(list(map(_float_or_nan, fields)))
 
 
-def _number(field: bytes) -> float:
+def _float_or_nan(field: bytes) -> float:
     try:
         return float(field)
     except ValueError:

@@ -30,8 +30,8 @@ def backoff_of(log10: Floats, backoffs: Floats, longer: list[ArpaLevel]) -> Back
     orders = [Backoff(unigrams, 0, np.append(0, log10), np.append(0, backoffs))]
     longer = longer.copy()
     while len(orders) <= len(longer):
-        shorter, listed = orders[-1], longer[len(orders) - 1]
-        heads, tails = listed.tokens[:, :-1], listed.tokens[:, 1:]
+        shorter, level = orders[-1], longer[len(orders) - 1]
+        heads, tails = level.tokens[:, :-1], level.tokens[:, 1:]
         prefixes, suffixes = _rows(shorter.trie, heads), _rows(shorter.trie, tails)
         pruned = np.concatenate([heads[prefixes == MISSING], tails[suffixes == MISSING]])
         if len(pruned):
@@ -41,7 +41,7 @@ def backoff_of(log10: Floats, backoffs: Floats, longer: list[ArpaLevel]) -> Back
             both = zip(longer[len(orders) - 1], blanks, strict=True)
             longer[len(orders) - 1] = ArpaLevel(*map(np.concatenate, both))
         else:
-            orders.append(_extended(shorter, listed, prefixes, suffixes))
+            orders.append(_extended(shorter, level, prefixes, suffixes))
     top = orders[-1]
     dtype, contexts = precision(len(top.log10)), top.trie.levels[-2]
     return Backoff(
@@ -57,12 +57,12 @@ def _rows(trie: Trie, ngrams: Ints) -> Ints:
     return rows
 
 
-def _extended(shorter: Backoff, listed: ArpaLevel, prefixes: Ints, suffixes: Ints) -> Backoff:
-    trie, tokens = shorter.trie, listed.tokens[:, -1]
+def _extended(shorter: Backoff, level: ArpaLevel, prefixes: Ints, suffixes: Ints) -> Backoff:
+    trie, tokens = shorter.trie, level.tokens[:, -1]
     keys = prefixes << 32 | scrambled(tokens)
     order = keys.argsort(kind="stable")
     order = order[run_starts(keys[order])]  # of an n-gram that is listed twice, the first
-    prefixes, suffixes, log10 = prefixes[order], suffixes[order], listed.log10[order]
+    prefixes, suffixes, log10 = prefixes[order], suffixes[order], level.log10[order]
     log10 = np.where(np.isnan(log10), shorter.backoffs[prefixes] + shorter.log10[suffixes], log10)
     parents, first = trie.levels[-2:]
     starts = first + offsets_of(np.bincount(prefixes - parents, minlength=first - parents))
@@ -72,5 +72,5 @@ def _extended(shorter: Backoff, listed: ArpaLevel, prefixes: Ints, suffixes: Int
         np.append(trie.tokens, tokens[order]).astype(np.int32),
         np.append(trie.suffixes, suffixes).astype(np.int32),
     )
-    backoffs = np.append(shorter.backoffs, listed.backoffs[order])
+    backoffs = np.append(shorter.backoffs, level.backoffs[order])
     return Backoff(longer, longer.order, np.append(shorter.log10, log10), backoffs)

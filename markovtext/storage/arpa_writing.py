@@ -1,13 +1,17 @@
 """Writing ARPA, the text format that n-gram tools share."""
 
+import gzip
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
+from markovtext._support.paths import StrPath
 from markovtext._support.progress import tracked
+from markovtext._support.writing import replacing
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.trie import START
 from markovtext.tokens.spelling import BOUNDARY_ID, OPEN_BOX, RESERVED
@@ -21,7 +25,17 @@ HEADER = "# markovtext "
 _BLOCK = 1 << 16
 
 
-def write_arpa(file: BinaryIO, backoff: Backoff, vocabulary: Vocabulary) -> None:
+def save_arpa(path: StrPath, backoff: Backoff, vocabulary: Vocabulary) -> None:
+    pieces = map(str.encode, _pieces(backoff, vocabulary))
+    with replacing(path) as file:
+        if os.fspath(path).lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+                packed.writelines(pieces)
+        else:
+            file.writelines(pieces)
+
+
+def _pieces(backoff: Backoff, vocabulary: Vocabulary) -> Iterator[str]:
     trie, lengths = backoff.trie, range(1, backoff.order + 2)
     names, spellings = _names(vocabulary)
     head = ["\\data\\"]
@@ -30,15 +44,15 @@ def write_arpa(file: BinaryIO, backoff: Backoff, vocabulary: Vocabulary) -> None
         head.insert(0, HEADER + json.dumps(about))
     # The boundary is two unigrams there: <s> and </s>.
     head += [f"ngram {n}={trie.levels[n + 1] - trie.levels[n] + (n == 1)}" for n in lengths]
-    file.write("\n".join([*head, ""]).encode())
+    yield "\n".join([*head, ""])
     for length in lengths:
-        file.write(f"\n\\{length}-grams:\n".encode())
+        yield f"\n\\{length}-grams:\n"
         rows = trie.level(length)
         starts = range(rows.start, rows.stop, _BLOCK)
         for start in tracked(starts, f"Writing {length}-grams", "blocks"):
             block = slice(start, min(start + _BLOCK, rows.stop))
-            file.write("".join(_lines(backoff, names, block, length)).encode())
-    file.write(b"\n\\end\\\n")
+            yield "".join(_lines(backoff, names, block, length))
+    yield "\n\\end\\\n"
 
 
 def _lines(backoff: Backoff, names: list[str], rows: slice, length: int) -> Iterator[str]:

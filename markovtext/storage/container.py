@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from markovtext._support.arrays import Ints
+from markovtext._support.paths import StrPath
 from markovtext._support.threads import side_by_side
 
 _TYPES = {
@@ -72,7 +73,7 @@ def write_arrays(file: BinaryIO, arrays: Mapping[str, Ints], metadata: Mapping[s
 class MappedFile:
     """Its metadata can be read even if its arrays cannot."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: StrPath) -> None:
         with Path(path).open("rb") as file:
             head = file.read(9)
             self._start = 8 + int.from_bytes(head[:8], "little")

@@ -3,6 +3,7 @@
 import os
 from typing import Literal
 
+from markovtext._support.paths import StrPath
 from markovtext.errors import UsageError
 
 Kind = Literal["model", "arpa", "chain", "text"]
@@ -15,12 +16,12 @@ _ENDINGS: dict[str, Kind] = {
 }
 
 
-def kind_of(path: str | os.PathLike[str]) -> Kind:
+def kind_of(path: StrPath) -> Kind:
     name = os.fspath(path).lower()
     return next((kind for ending, kind in _ENDINGS.items() if name.endswith(ending)), "text")
 
 
-def output_kind(path: str | os.PathLike[str], smoothing: str | None) -> Kind:
+def output_kind(path: StrPath, smoothing: str | None) -> Kind:
     """What saving to `path` would write, if it can."""
     kind = kind_of(path)
     if kind not in ("model", "arpa"):

@@ -1,19 +1,18 @@
 """The .markov file. docs/model-file.md describes it."""
 
 import json
-import os
-from dataclasses import asdict
-from typing import Any, BinaryIO
+from typing import Any
 
 from markovtext._support.arrays import Ints
+from markovtext._support.paths import StrPath
 from markovtext._support.threads import side_by_side
+from markovtext._support.writing import replacing
 from markovtext.errors import MarkovTextError
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.ngrams.trie import Trie
-from markovtext.options import Options
-from markovtext.parts import Statistics
+from markovtext.parts import ModelParts, Options, kept, needed, tokenizer_of
 from markovtext.remix.copies import CopyIndex
 from markovtext.storage.container import (
     DamagedFileError,
@@ -38,36 +37,37 @@ _COPIES = ("words", "positions", "buckets")
 _BACKOFF = ("log10", "backoffs")
 
 
-def write_model(file: BinaryIO, statistics: Statistics, options: Options) -> None:
-    corpus, trie = statistics.corpus, statistics.counts.trie
-    smoothing = Smoothing(options.smoothing, options.k)
-    # The index and the smoothing need nothing from each other.
-    side_by_side(
-        lambda: statistics.backoff(smoothing, trie.order).trie.buckets, lambda: statistics.copies
+def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
+    corpus, trie, smoothing = (
+        needed(parts.corpus),
+        parts.trie,
+        Smoothing(options.smoothing, options.k),
     )
-    parts = [
-        ("table", corpus.vocabulary.table, _TABLE),
-        ("vocabulary", corpus.vocabulary, _VOCABULARY),
+    # The index and the smoothing need nothing from each other.
+    side_by_side(lambda: parts.backoff(smoothing, trie.order).trie.buckets, lambda: parts.copies)
+    owners = [
+        ("table", parts.vocabulary.table, _TABLE),
+        ("vocabulary", parts.vocabulary, _VOCABULARY),
         ("corpus", corpus, _CORPUS),
-        ("copies", statistics.copies, _COPIES),
-        ("backoff", statistics.backoff(smoothing, trie.order), _BACKOFF),
+        ("copies", parts.copies, _COPIES),
+        ("backoff", parts.backoff(smoothing, trie.order), _BACKOFF),
         ("trie", trie, (*_TRIE, "buckets")),
-        ("counts", statistics.counts, ("cumulative",)),
+        ("counts", parts.counts, ("cumulative",)),
     ]
     arrays = {
-        f"{part}.{name}": getattr(owner, name) for part, owner, names in parts for name in names
+        f"{part}.{name}": getattr(owner, name) for part, owner, names in owners for name in names
     }
     about = {
-        "options": asdict(options),
+        "options": kept(options),
         "levels": trie.levels,
         "origins": [vars(origin) for origin in corpus.origins],
     }
-    write_arrays(
-        file, arrays, {"format": FORMAT, "version": str(VERSION), "about": json.dumps(about)}
-    )
+    metadata = {"format": FORMAT, "version": str(VERSION), "about": json.dumps(about)}
+    with replacing(path) as file:
+        write_arrays(file, arrays, metadata)
 
 
-def read_model(path: str | os.PathLike[str], verify: bool = False) -> tuple[Statistics, Options]:
+def read_model(path: StrPath, verify: bool = False) -> tuple[ModelParts, Options]:
     try:
         file = MappedFile(path)
         if file.metadata.get("format") != FORMAT:
@@ -95,20 +95,21 @@ def read_model(path: str | os.PathLike[str], verify: bool = False) -> tuple[Stat
         ) from error
 
 
-def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[Statistics, Options]:
+def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[ModelParts, Options]:
     def part(name: str, fields: tuple[str, ...]) -> dict[str, Any]:
         return {field: arrays[f"{name}.{field}"] for field in fields}
 
     options = Options(**about["options"])
-    vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), options.tokenizing)
+    vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), tokenizer_of(options))
     origins = tuple(Origin(**origin) for origin in about["origins"])
     corpus = Corpus(vocabulary, origins=origins, **part("corpus", _CORPUS))
     trie = Trie(tuple(about["levels"]), **part("trie", _TRIE))
     backoff = Backoff(trie, trie.order, **part("backoff", _BACKOFF))
     smoothed = {(trie.order, Smoothing(options.smoothing, options.k)): backoff}
-    statistics = Statistics(corpus, Counts(trie, arrays["counts.cumulative"]), smoothed)
+    counts = Counts(trie, arrays["counts.cumulative"])
+    parts = ModelParts(vocabulary, trie, corpus, counts, smoothed=smoothed)
     # What is in an object's dictionary is what its cached properties give, so none is derived.
     vars(vocabulary).update(part("vocabulary", _VOCABULARY))
     vars(trie).update(part("trie", ("buckets",)))
-    vars(statistics)["copies"] = CopyIndex(vocabulary.folded, **part("copies", _COPIES))
-    return statistics, options
+    vars(parts)["copies"] = CopyIndex(vocabulary.folded, **part("copies", _COPIES))
+    return parts, options

@@ -21,7 +21,7 @@ class CaselessIndex:
     """Holds all the tokens without their case: in a table, and in one string to search."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._cuts_words = vocabulary.tokenizer.name == "default"
         self._text = " " + caseless(vocabulary.table.text())
         builder = TableBuilder()
@@ -55,7 +55,7 @@ class CaselessIndex:
         middle = rf"\S{{{max(len(word) - 3, 0)},{len(word) + 1}}}"
         similar = f" (?:{re.escape(word[0])}{middle}|{middle}{re.escape(word[-1])})(?= )"
         ids = self._ids([hit.start() for hit in re.finditer(similar, self._text)])
-        return did_you_mean(word, self._vocabulary.labels(ids[:_MOST_SUGGESTIONS]))
+        return did_you_mean(word, self.vocabulary.labels(ids[:_MOST_SUGGESTIONS]))
 
     @cached_property
     def _spaces(self) -> Ints:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from markovtext._support.arrays import Ints
-from markovtext.choices import MOST_ROWS
 from markovtext.errors import MarkovTextError
+from markovtext.options import MOST_ROWS
 from markovtext.tokens.spelling import BOUNDARY_ID
 from markovtext.tokens.strings.table import TableBuilder
 from markovtext.tokens.vocabulary import Vocabulary

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import markovtext
 from markovtext import MarkovTextError
-from markovtext.choices import SMOOTHINGS
 from markovtext.decoding.prefixes import Prefixes
+from tests.slow import SMOOTHINGS
 
 NI = "I {new:.36|neat:.52|need:.11|knee:1|the:0}"
 

@@ -66,7 +66,9 @@ def test_a_file_is_read_again_only_when_it_changes(write):
 
 
 def test_the_bundled_lexicon_covers_small_talk(small_talk, no_nltk_data):
-    words = {label.lower() for label in small_talk.corpus.vocabulary.labels() if label.isalpha()}
+    words = {
+        label.lower() for label in small_talk._parts.corpus.vocabulary.labels() if label.isalpha()
+    }
     assert words == set(load_lexicon(None).entries)
 
 

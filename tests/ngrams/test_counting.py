@@ -12,7 +12,7 @@ from tests import slow
 
 
 def check_counts(text, order):
-    corpus = markovtext.train(text, order=0).corpus
+    corpus = markovtext.train(text, order=0)._parts.corpus
     counts = counting.count(corpus.tokens, len(corpus.vocabulary), order)
     trie, labels = counts.trie, corpus.vocabulary.labels()
     for length in range(1, order + 2):
@@ -51,7 +51,7 @@ def test_too_many_ngrams_are_refused_before_they_overflow(monkeypatch):
 
 @given(slow.sequences, st.integers(0, 4))
 def test_weights_of_one_give_the_plain_counts_across_blocks(text, order):
-    corpus = markovtext.train(text, order=0).corpus
+    corpus = markovtext.train(text, order=0)._parts.corpus
     counts = counting.count(corpus.tokens, len(corpus.vocabulary), order)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counting, "_BLOCK", 1)

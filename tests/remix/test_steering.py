@@ -36,15 +36,14 @@ REQUESTS = [
 @pytest.fixture(params=["drawn", "guided", "listed"])
 def method(request, monkeypatch):
     """Each way to search must be exact by itself, so the others are switched off in turn."""
-    batches = search.Search._batches
-    wanted = {"guided": "guided", "listed": "nothing"}.get(request.param, "")
-
-    def only_wanted(self, proposal, *limits):
-        return batches(self, proposal, *limits) if wanted in proposal.__qualname__ else []
-
-    monkeypatch.setattr(search.Search, "_batches", only_wanted)
-    if request.param != "listed":
-        monkeypatch.setattr(search, "every_walk", lambda *arguments: None)
+    free, listing = ["FIRST", "FREE"], ["FIRST_LISTING", "LISTING"]
+    off = {
+        "drawn": listing,
+        "guided": [*free, *listing],
+        "listed": [*free, "GUIDED", "LAST", "LAST_STEERED"],
+    }
+    for name in off[request.param]:
+        monkeypatch.setattr(search, f"{name}_WORK", -(10**9))
 
 
 def brute_force(texts, order, rules):

@@ -7,11 +7,11 @@ from pytest import approx
 
 import markovtext
 from markovtext import END, UNKNOWN, MarkovTextError
-from markovtext.choices import SMOOTHINGS
 from markovtext.ngrams import backoff, trie
 from markovtext.ngrams.smoothing import discounts
 from markovtext.scoring import scorer
 from tests import slow
+from tests.slow import SMOOTHINGS
 
 TEA = "tea is hot\ntea is tea\nis tea hot"
 
@@ -104,7 +104,7 @@ def test_a_score_is_the_sum_of_its_tokens_alone_or_in_a_batch(
     totals = [score.log10 for score in scores]
     assert model.scores(lines, fragment=fragment).tolist() == approx(totals)
     assert model.scores(tests, fragment=fragment).tolist() == approx(totals)
-    streamed = model.scorer().each_score(lines, fragment)
+    streamed = model.score_each(lines, fragment=fragment)
     assert [score.tokens for score in streamed] == [score.tokens for score in scores]
     if count := sum(len(score.tokens) for score in scores):
         assert model.perplexity(lines, fragment=fragment) == approx(10 ** (-sum(totals) / count))

@@ -12,8 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import markovtext
-from markovtext import MarkovTextError
-from markovtext import parts as statistics
+from markovtext import MarkovTextError, parts
 from markovtext.storage import model_file
 from tests import slow
 
@@ -63,12 +62,12 @@ def test_it_keeps_the_options_and_the_copy_rule(tmp_path):
 
 
 def test_opening_derives_nothing(saved, monkeypatch):
-    monkeypatch.setattr(statistics, "smooth", None)
-    monkeypatch.setattr(statistics.CopyIndex, "of", None)
+    monkeypatch.setattr(parts, "smooth", None)
+    monkeypatch.setattr(parts.CopyIndex, "of", None)
     model = markovtext.load(saved)
     assert model.score(model.remix(order=1)).log10 < 0
-    assert not model.corpus.tokens.flags.owndata
-    assert model.corpus.tokens.flags.aligned
+    assert not model._parts.corpus.tokens.flags.owndata
+    assert model._parts.corpus.tokens.flags.aligned
 
 
 def test_it_is_a_safetensors_file(saved):
@@ -76,7 +75,7 @@ def test_it_is_a_safetensors_file(saved):
         assert file.metadata()["version"] == "1"
         assert (
             file.get_tensor("corpus.tokens").tolist()
-            == markovtext.load(saved).corpus.tokens.tolist()
+            == markovtext.load(saved)._parts.corpus.tokens.tolist()
         )
 
 
@@ -105,7 +104,7 @@ def test_truncated_or_changed_anywhere_it_is_refused(saved):
 
 def test_a_foreign_or_newer_file_is_refused(saved, monkeypatch):
     other = saved.with_name("other.markov")
-    save_file({"weights": markovtext.load(saved).corpus.tokens}, other)
+    save_file({"weights": markovtext.load(saved)._parts.corpus.tokens}, other)
     with pytest.raises(MarkovTextError, match="not a markovtext model"):
         markovtext.load(other)
     other.write_text(json.dumps({"chain": []}))

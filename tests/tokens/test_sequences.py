@@ -8,7 +8,7 @@ from markovtext.tokens import chunks
 
 
 def sequences(text, **options):
-    corpus = markovtext.train(text, **options).corpus
+    corpus = markovtext.train(text, **options)._parts.corpus
     return corpus.vocabulary.texts(corpus.tokens[1:])
 
 
@@ -100,10 +100,10 @@ def test_a_wrap_inside_unspaced_text_adds_no_space():
 def test_reading_in_pieces_changes_nothing(tmp_path, monkeypatch, width):
     path = tmp_path / "prose.txt"
     path.write_text("\n\n".join([textwrap.fill(" ".join(PROSE), width)] * 3))
-    whole = markovtext.load(path).corpus
+    whole = markovtext.load(path)._parts.corpus
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 100)
     monkeypatch.setattr(chunks, "BATCH_CHARACTERS", 150)
-    pieced = markovtext.load(path).corpus
+    pieced = markovtext.load(path)._parts.corpus
     for name in ("tokens", "line_starts", "line_numbers"):
         assert getattr(pieced, name).tolist() == getattr(whole, name).tolist()
 

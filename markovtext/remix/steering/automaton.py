@@ -1,103 +1,85 @@
-"""A finite automaton that follows a draft and knows which of the typed phrases it has met."""
+"""What a rule tells a guide, and the one automaton that follows a draft for all the rules."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from markovtext._support.arrays import Bools, Ints
-from markovtext.remix.plan import Brief
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.traits import GLUED_LEFT, GLUED_RIGHT, WORD
 
 DEAD = -1
 _MOST_STATES = 500
-_BOUNDARY = -1  # in place of traits
-
-Places = frozenset[tuple[int, int]]  # (phrase, place in it)
 
 
-class _Kind(NamedTuple):
-    """All that matters about a token."""
+class Tracker(NamedTuple):
+    """One rule's memory of a draft, as a finite automaton. A state is anything hashable."""
 
-    traits: int
-    places: Places  # where in the phrases it may stand
-
-
-class _State(NamedTuple):
-    awaited: Places = frozenset()  # the places that would carry on a phrase that has begun
-    met: frozenset[int] = frozenset()  # the phrases to contain that have been seen
-    at_end: bool = False  # no word has followed the phrase to end with
-    glued: bool = False  # the next token gets no space before it
-    restarted: bool = False  # running text has just passed an end
+    kinds: Ints  # (tokens,), small numbers; the rule treats the tokens of one kind alike
+    start: Any
+    moved: Callable[[Any, int], Any]  # from a state and a kind; None if the rule is now broken
+    accepts: Callable[[Any], bool] = lambda state: True  # whether the draft may end here
+    cost: Callable[[Any, int], int] = lambda state, kind: 0  # what a move adds to a Budget
 
 
-@dataclass(frozen=True)
-class Automaton:
+class Budget(NamedTuple):
+    """Bounds on what the tokens after the prompt may cost in all."""
+
+    noun: str  # budgets with the same noun have the same costs
+    costs: Ints  # (tokens,)
+    least: int
+    most: int | None
+    tracker: Tracker | None = None  # for a cost that depends on what came before
+
+
+class Automaton(NamedTuple):
     kinds: Ints  # (tokens,)
     moves: Ints  # (states, kinds), the next state or DEAD
-    spaces: Bools  # (states, kinds), whether a space comes before the token
+    costs: Ints  # (states, kinds)
     accepting: Bools  # (states,); state 0 is the one after the prompt
 
 
-def automaton_of(brief: Brief, spacing: bool) -> Automaton | None:
-    """None if it would be too large. It only keeps track of `spacing` if it is asked to."""
-    phrases = [*brief.required, *brief.avoid]
-    end = len(brief.contains) if brief.end else None
-    by_token, kinds = _kinds(brief, WORD | (GLUED_LEFT | GLUED_RIGHT) * spacing)
+def automaton_of(
+    trackers: Sequence[Tracker], size: int, prompt: Ints, running: bool
+) -> Automaton | None:
+    """The trackers run side by side, over `size` tokens. None if that takes too many states.
 
-    def moved(state: _State, kind: _Kind) -> _State | None:
-        if kind.traits == _BOUNDARY:
-            return state._replace(restarted=brief.request.length is not None)
-        matched = {
-            (p, place + 1) for p, place in kind.places if not place or (p, place) in state.awaited
-        }
-        whole = {p for p, length in matched if length == len(phrases[p].choices)}
-        if any(p >= len(brief.required) for p in whole):
-            return None
-        met = state.met | (whole - {end})
-        return _State(
-            frozenset((p, n) for p, n in matched if n < len(phrases[p].choices) and p not in met),
-            met,
-            end in whole or (state.at_end and not kind.traits & WORD),
-            bool(kind.traits & GLUED_RIGHT),
-        )
+    `running` text passes ends, which change no tracker. It may not stop straight after one, or the
+    same text could be made in two ways.
+    """
+    kinds = (np.arange(size) != BOUNDARY_ID).astype(np.int64)
+    for tracker in trackers:
+        pairs = kinds * (int(tracker.kinds.max()) + 1) + tracker.kinds
+        kinds = (np.bincount(pairs) > 0).cumsum()[pairs] - 1
+    examples = np.zeros(kinds.max() + 1, np.int64)  # a token of each kind
+    examples[kinds] = np.arange(size)
 
-    first = _State(glued=spacing)
-    for token in brief.prompt.ids:
-        first = moved(first, kinds[by_token[token]]) or first  # a Brief's prompt avoids them all
+    def moved(state: tuple[Any, ...], token: int) -> tuple[Any, ...] | None:
+        """A state is each tracker's own, and last whether an end has just passed."""
+        if token == BOUNDARY_ID:
+            return (*state[:-1], running)
+        own = [t.moved(s, int(t.kinds[token])) for t, s in zip(trackers, state, strict=False)]
+        return None if None in own else (*own, False)
+
+    def cost(state: tuple[Any, ...], token: int) -> int:
+        pairs = zip(trackers, state, strict=False)
+        return token != BOUNDARY_ID and sum(t.cost(s, int(t.kinds[token])) for t, s in pairs)
+
+    first = (*(tracker.start for tracker in trackers), False)
+    for token in prompt.tolist():
+        first = moved(first, token) or first  # a prompt that breaks a rule was refused before
     states, numbers, moves = [first], {first: 0}, []
     for state in states:
         if len(states) > _MOST_STATES:
             return None
-        row = [moved(state, kind) for kind in kinds]
-        for following in row:
-            if following and numbers.setdefault(following, len(states)) == len(states):
+        row = [moved(state, token) for token in examples.tolist()]
+        for following in filter(None, row):
+            if numbers.setdefault(following, len(states)) == len(states):
                 states.append(following)
         moves.append([numbers[following] if following else DEAD for following in row])
-    spaced_kinds = [kind.traits != _BOUNDARY and not kind.traits & GLUED_LEFT for kind in kinds]
+    costs = [[cost(state, token) for token in examples.tolist()] for state in states]
     accepting = [
-        len(state.met) == len(brief.contains)
-        and (end is None or state.at_end)
-        and not state.restarted
+        not state[-1] and all(t.accepts(s) for t, s in zip(trackers, state, strict=False))
         for state in states
     ]
-    spaces = np.outer([not state.glued for state in states], spaced_kinds)
-    return Automaton(by_token, np.array(moves), spaces, np.array(accepting))
-
-
-def _kinds(brief: Brief, wanted_traits: int) -> tuple[Ints, list[_Kind]]:
-    """The number of each token's kind, and the kinds."""
-    by_token = (brief.vocabulary.traits & wanted_traits).astype(np.int64)
-    numbers = {_Kind(traits, frozenset()): traits for traits in range(wanted_traits + 1)}
-    places = defaultdict(set)
-    for number, phrase in enumerate([*brief.required, *brief.avoid]):
-        for place, ids in enumerate(phrase.choices):
-            for token in ids.tolist():
-                places[token].add((number, place))
-    for token, own in places.items():
-        kind = _Kind(int(by_token[token]), frozenset(own))
-        by_token[token] = numbers.setdefault(kind, len(numbers))
-    by_token[BOUNDARY_ID] = len(numbers)
-    return by_token, [*numbers, _Kind(_BOUNDARY, frozenset())]
+    return Automaton(kinds, np.array(moves), np.array(costs, np.int8), np.array(accepting))

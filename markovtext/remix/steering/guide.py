@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
-from markovtext.remix.plan import Brief
-from markovtext.remix.steering.automaton import automaton_of
+from markovtext.remix.plan import Plan
+from markovtext.remix.steering.automaton import Budget, Tracker, automaton_of
 from markovtext.remix.steering.product import FINISHED, Product, product_of
 from markovtext.sampling.graph import Branches, Graph
+from markovtext.tokens.spelling import BOUNDARY_ID
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -55,35 +56,34 @@ class Guide:
         weights = product.edges.probabilities[edges] * self.chances[layers, targets]
         reached = np.minimum(lengths.repeat(sizes) + costs, self.lead + last)
         targets = reached * product.size + targets
-        open_ = weights.nonzero()[0]
-        owner, weights = owner[open_], weights[open_]
-        probabilities = weights / np.bincount(owner, weights)[owner]
-        return Branches(owner, product.edges.tokens[edges[open_]], targets[open_], probabilities)
+        return Branches.of(owner, product.edges.tokens[edges], targets, weights)
 
 
-def guide_of(graph: Graph, states: Ints, weights: Floats, brief: Brief) -> Guide | None:
+def guide_of(graph: Graph, states: Ints, weights: Floats, plan: Plan) -> Guide | None:
     """For walks that start in `states` with these weights. None if it would cost too much."""
-    request, vocabulary, running = brief.request, brief.vocabulary, bool(brief.request.length)
-    by_words = bool(request.words) and vocabulary.tokenizer.unit == "word"
-    by_chars = bool(request.chars) and not by_words
-    automaton = automaton_of(brief, spacing=by_chars)
+    aims, size, running = (
+        [rule.steering() for rule in plan.asked],
+        len(plan.vocabulary),
+        bool(plan.length),
+    )
+    left = plan.length - len(plan.prompt)
+    by_token = Budget(
+        "tokens", np.arange(size) > 0, left if running else 0, left if running else None
+    )
+    # The table has room for one length. Bounds on another are left to the rules' own checks.
+    budgets = [aim for aim in aims if isinstance(aim, Budget)] or [by_token]
+    first, budgets = budgets[0], [budget for budget in budgets if budget.noun == budgets[0].noun]
+    trackers = [aim for aim in (*aims, first.tracker) if isinstance(aim, Tracker)]
+
+    automaton = automaton_of(trackers, size, plan.prompt.ids, running)
     product = product_of(graph, states, automaton, running) if automaton else None
     if product is None:
         return None
-    tokens = product.edges.tokens
-    if by_words:
-        costs, bounds = vocabulary.is_word[tokens], request.words
-        least, most, used = bounds.least, bounds.most, brief.words(brief.opening)[0]
-    elif by_chars:
-        costs, bounds = vocabulary.widths[tokens] + product.edges.spaces, request.chars
-        least, most, used = bounds.least, bounds.most, brief.chars(brief.opening)[0]
-    else:
-        costs, least, most, used = tokens > 0, request.length, request.length, len(brief.prompt.ids)
-
-    costs = costs.astype(np.int64)
-    fewest, longest = max((least or 0) - int(used), 0), None if most is None else most - int(used)
-    table = _table(product, costs, fewest, longest, exactly=running)
-    if table is None:
+    tokens = np.maximum(product.edges.tokens, BOUNDARY_ID)
+    costs = first.costs[tokens].astype(np.int64) + product.edges.costs
+    least = max(budget.least for budget in budgets)
+    most = min((budget.most for budget in budgets if budget.most is not None), default=None)
+    if (table := _table(product, costs, least, most, exactly=running)) is None:
         return None
     chances, lead = table
     nodes = np.arange(len(states)) + FINISHED + 1

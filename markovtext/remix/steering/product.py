@@ -22,7 +22,7 @@ class _Edges(NamedTuple):
     tokens: Ints
     targets: Ints
     probabilities: Floats
-    spaces: Ints  # whether a space comes before the token
+    costs: Ints  # what the automaton adds to the token's own
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def product_of(graph: Graph, states: Ints, automaton: Automaton, running: bool) 
             return None
         owner, tokens, targets, probabilities = graph.branches(chain_states)
         before, kinds, ends = progress[owner], automaton.kinds[tokens], tokens == BOUNDARY_ID
-        after, spaces = automaton.moves[before, kinds], automaton.spaces[before, kinds]
+        after, costs = automaton.moves[before, kinds], automaton.costs[before, kinds]
         pairs = after * width + np.where(ends, graph.start, targets)
         going = (after != DEAD) & (running | ~ends)
 
@@ -62,7 +62,7 @@ def product_of(graph: Graph, states: Ints, automaton: Automaton, running: bool) 
         numbers[following] = np.arange(len(following)) + first + len(frontier)
         shown = np.where(ends, RESTART, tokens)[going]
         sources, reached = owner[going] + first, numbers[pairs[going]]
-        parts.append(_Edges(sources, shown, reached, probabilities[going], spaces[going]))
+        parts.append(_Edges(sources, shown, reached, probabilities[going], costs[going]))
 
         if running:  # it may stop anywhere, once it is long enough
             stopping = automaton.accepting[progress].nonzero()[0]
@@ -70,9 +70,9 @@ def product_of(graph: Graph, states: Ints, automaton: Automaton, running: bool) 
         else:
             accepted = ends & automaton.accepting[before]
             stopping, chances = owner[accepted], probabilities[accepted]
-        zeros = np.zeros(len(stopping), np.int32)
+        zeros = np.zeros(len(stopping), np.int8)
         parts.append(
-            _Edges(stopping + first, zeros + BOUNDARY_ID, zeros + FINISHED, chances, zeros > 0)
+            _Edges(stopping + first, zeros + BOUNDARY_ID, zeros + FINISHED, chances, zeros)
         )
         frontier, first = following, first + len(frontier)
     edges = _Edges(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,5 @@
+"""What may name a file."""
+
+import os
+
+StrPath = str | os.PathLike[str]

@@ -1,0 +1,134 @@
+"""The rules that hold without being asked for."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, pairwise
+
+import numpy as np
+
+from markovtext._support.arrays import Bools, Ints, run_starts
+from markovtext.remix.copies import CopyIndex
+from markovtext.remix.rule import Rule
+from markovtext.sampling.drafts import Drafts
+from markovtext.tokens import brackets
+from markovtext.tokens.spelling import BOUNDARY_ID
+from markovtext.tokens.traits import BLANK, HAS_BRACKET, WORD
+from markovtext.tokens.vocabulary import Vocabulary
+from markovtext.tokens.words import word_tokens
+
+
+@dataclass(eq=False)
+class NotEmpty(Rule):
+    vocabulary: Vocabulary
+    name = "the rule that a remix is not empty"
+    advice = "Add text"
+
+    def holds(self, drafts: Drafts) -> Bools:
+        if self.vocabulary.tokenizer.unit == "word":
+            return drafts.lengths > 0
+        return drafts.totals(self.vocabulary.traits.take(drafts.tokens) & BLANK == 0) > 0
+
+
+class EndsInTime(Rule):
+    advice = "Raise --temperature, or use --length"
+
+    def __init__(self, longest: int) -> None:
+        self.name, self._longest = f"the limit of {longest:,} tokens without an end", longest
+
+    def holds(self, drafts: Drafts) -> Bools:
+        return drafts.lengths < self._longest
+
+
+@dataclass(eq=False)
+class GoesOn(Rule):
+    vocabulary: Vocabulary
+    prompt: Ints
+    name = "the rule that a remix adds a word to --start"
+    advice = "Allow a longer remix"
+
+    def holds(self, drafts: Drafts) -> Bools:
+        is_word = self.vocabulary.is_word
+        return drafts.totals(is_word.take(drafts.tokens)) > int(is_word[self.prompt].sum())
+
+
+class Balanced(Rule):
+    name = "the rule that quotes and brackets are balanced"
+    advice = "Add text, or use --raw"
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._verbatim = vocabulary, vocabulary.tokenizer.verbatim
+        self._brackets, self._left_open = cache(self._brackets_in), cache(self._left_open_by)
+
+    def holds(self, drafts: Drafts) -> Bools:
+        balanced: Bools = self._depths(drafts) == 0
+        return balanced
+
+    def may_hold(self, beginnings: Drafts) -> Bools:
+        return self._depths(beginnings) >= 0
+
+    def _depths(self, drafts: Drafts) -> Ints:
+        """How many pairs each draft leaves open, or -1 if it closes one wrongly."""
+        # Where the text was cut at spaces alone, a word may have quotes and brackets on it.
+        mask = HAS_BRACKET if self._verbatim else HAS_BRACKET | WORD
+        places = (self._vocabulary.traits.take(drafts.tokens) & mask == HAS_BRACKET).nonzero()[0]
+        owner, tokens = drafts.owners_of(places), tuple(drafts.tokens.take(places).tolist())
+        firsts = run_starts(owner).nonzero()[0]
+        cuts = pairwise([*firsts.tolist(), len(tokens)])
+        depths = np.zeros(drafts.size, np.int64)
+        depths[owner.take(firsts)] = [self._left_open(tokens[start:end]) for start, end in cuts]
+        return depths
+
+    def _left_open_by(self, tokens: tuple[int, ...]) -> int:
+        still_open = brackets.left_open(chain.from_iterable(map(self._brackets, tokens)))
+        return -1 if still_open is None else still_open
+
+    def _brackets_in(self, token: int) -> list[brackets.Bracket]:
+        spelling = self._vocabulary.table[token]
+        pieces = word_tokens(spelling) if self._verbatim and spelling.isprintable() else [spelling]
+        return list(filter(None, map(brackets.bracket, pieces)))
+
+
+@dataclass(eq=False)
+class New(Rule):
+    vocabulary: Vocabulary
+    copies: CopyIndex
+    advice: str
+    name = "the rule that a remix is new, and not already in the text"
+
+    def holds(self, drafts: Drafts) -> Bools:
+        # A name must only differ from each whole sequence, so its boundaries are compared too.
+        edge = int(self.vocabulary.tokenizer.unit == "char")
+        folded = self.vocabulary.folded.take(np.append(np.int32(BOUNDARY_ID), drafts.tokens))
+        run = folded[folded >= 0]
+        boundaries = (run == BOUNDARY_ID).nonzero()[0]
+        starts, ends = boundaries[:-1] + 1 - edge, boundaries[1:] + edge
+        fresh: Bools = ends - starts >= 2 + edge  # one word is always a run of the text
+        fresh[fresh] = ~self.copies.has(run, starts[fresh], ends[fresh])
+        return fresh
+
+
+@dataclass(eq=False)
+class CopiesLittle(Rule):
+    vocabulary: Vocabulary
+    copies: CopyIndex
+    most: int  # words in a row
+    skipped: int  # the first words of a draft are the prompt's, and do not count
+    advice = "Raise --max-copy, lower --order or add text"
+    breaks_for_good = True
+
+    def __post_init__(self) -> None:
+        self.name = f"--max-copy {self.most}"
+
+    def holds(self, drafts: Drafts) -> Bools:
+        folded = self.vocabulary.folded.take(drafts.tokens)
+        kept = (folded >= 0).nonzero()[0]
+        run = folded.take(kept)
+        # Each word, and each boundary, by where it begins in the run.
+        marks = (self.vocabulary.word_starts(drafts.tokens).take(kept) | (run == 0)).nonzero()[0]
+        ended = np.append(0, (run.take(marks) == BOUNDARY_ID).cumsum())
+        span = self.skipped + self.most + 1
+        whole = (ended[span:-1] == ended[: max(len(marks) - span, 0)]).nonzero()[0]
+        copied = self.copies.has(run, marks.take(whole + self.skipped), marks.take(whole + span))
+        original = np.ones(drafts.size, np.bool_)
+        original[ended.take(whole[copied])] = False
+        return original

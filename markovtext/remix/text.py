@@ -1,0 +1,129 @@
+"""Remixing a text: the graph of its counts, and the rules that compare a remix with it."""
+
+import logging
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
+
+import numpy as np
+
+from markovtext._support.arrays import Floats, Ints
+from markovtext.errors import UsageError, plural
+from markovtext.ngrams.counting import Counts, count, weighted_counts
+from markovtext.ngrams.trie import ROOT
+from markovtext.options import DEFAULT_MAX_COPY
+from markovtext.remix.contradictions import check_text
+from markovtext.remix.copies import CopyIndex
+from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
+from markovtext.remix.default_rules import CopiesLittle, New
+from markovtext.remix.failures import ways_to_more
+from markovtext.remix.plan import Plan
+from markovtext.remix.prompt import Prompt
+from markovtext.remix.rule import Rule
+from markovtext.remix.search import Space
+from markovtext.remix.tracing import Tracer
+from markovtext.sampling.graph import Graph
+from markovtext.sampling.reversal import Reversal
+from markovtext.tokens.caseless import CaselessIndex
+from markovtext.tokens.corpus import Corpus
+from markovtext.tokens.spelling import BOUNDARY_ID
+
+logger = logging.getLogger("markovtext")
+
+Shares = tuple[float, ...] | None
+
+
+class TextRemixer:
+    """A Remixable, which keeps what a later request may need again."""
+
+    def __init__(self, corpus: Corpus, counts: Counts, copies: Callable[[], CopyIndex]) -> None:
+        self._corpus, self._counts, self._copies = corpus, counts, copies
+        self._graph = lru_cache(maxsize=4)(self._make_graph)
+        self._backwards = lru_cache(maxsize=2)(self._make_backwards)
+        self.vocabulary = corpus.vocabulary
+        self.index: Callable[[], CaselessIndex] = cache(partial(CaselessIndex, self.vocabulary))
+
+    def space(self, plan: Plan) -> Space:
+        check_text(plan, self._counts.trie, self.index)
+        walker = self._cut if is_endless(self._corpus) and not plan.length else self
+        dress = partial(self._tracer.traced, plan.prompt) if plan.request["trace"] else None
+        return walker._walks(plan)._replace(text_rules=self._rules(plan), dress=dress)
+
+    def _rules(self, plan: Plan) -> list[Rule]:
+        rules: list[Rule] = []
+        if not plan.raw:
+            rules.append(New(plan.vocabulary, self._copies(), self._way_to_new(plan)))
+        if most := plan.request.get("max_copy", 0 if plan.raw else DEFAULT_MAX_COPY):
+            rules.append(CopiesLittle(plan.vocabulary, self._copies(), most, plan.prompt.words))
+        return rules
+
+    def _way_to_new(self, plan: Plan) -> str:
+        corpus = self._corpus
+        is_list = len(corpus.tokens) < 2.5 * corpus.sequences  # mostly one token and its boundary
+        if is_list and corpus.vocabulary.tokenizer.unit == "word":
+            return "For a list of names, use --unit char"
+        return ways_to_more(plan)
+
+    def _walks(self, plan: Plan) -> Space:
+        order, shares = plan.request["order"], plan.request.get("weights")
+        graph = self._graph(order, shares, plan.temperature)
+        states, weights = np.array([graph.start]), np.ones(1)
+        if plan.prompt:
+            states, weights = self._after(plan.prompt, self._graph(order, shares, 1), order)
+        reversible = not (plan.prompt or plan.length or plan.temperature != 1)
+        backwards = partial(self._backwards, order, shares) if reversible else None
+        mean = 0 if is_endless(self._corpus) else len(self._corpus.tokens) // self._corpus.sequences
+        longest = plan.longest(20 * mean)
+        usual = mean if mean and reversible else longest
+        return Space(graph, states, weights, longest, usual, backwards)
+
+    def _after(self, prompt: Prompt, graph: Graph, order: int) -> tuple[Ints, Floats]:
+        """The states for the longest known ending of the prompt, in each case that it has."""
+        context = [np.array([BOUNDARY_ID]), *prompt.variants]
+        for length in range(min(order, len(context)), 0, -1):
+            rows = self._counts.trie.rows_of(context[-length:])
+            weights = graph.weights_of(rows).astype(np.float64)
+            if weights.any():
+                return rows[weights > 0], weights[weights > 0]
+        return np.array([ROOT]), np.ones(1)
+
+    def _make_graph(self, order: int, shares: Shares, temperature: float) -> Graph:
+        if temperature != 1:
+            return self._graph(order, shares, 1).tempered(temperature)
+        graph = Graph.of_counts(self._counts, order)
+        if shares is None:
+            return graph
+        corpus = self._corpus
+        sizes = np.diff(corpus.source_starts, append=np.int64(len(corpus.tokens)))
+        if len(shares) != len(sizes):
+            raise UsageError(
+                f"--weights has {plural(len(shares), 'number')}, but the text came from "
+                f"{plural(len(sizes), 'source')}. Give one weight for each source."
+            )
+        # Each token counts for its source's share divided by its source's size.
+        scales = np.array(shares) / max(shares) * len(corpus.tokens) / np.maximum(sizes, 1)
+        if not (scales * sizes).any():
+            raise UsageError("--weights gives all the weight to empty text. Weight another source.")
+        by_token = np.append(0, scales.repeat(sizes))
+        return graph.reweighted(weighted_counts(self._counts.trie, order, corpus.tokens, by_token))
+
+    def _make_backwards(self, order: int, shares: Shares) -> Reversal:
+        trie = self._counts.trie
+        used = [*map(trie.opening, range(2, order + 1)), trie.level(order + 1)]
+        edges = np.concatenate([np.arange(rows.start, rows.stop) for rows in used])
+        return Reversal.of(self._graph(order, shares, 1), edges)
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._corpus, self._copies())
+
+    @cached_property
+    def _cut(self) -> "TextRemixer":
+        vocabulary = self._corpus.vocabulary
+        logger.warning(
+            "The text has almost no ends, so remixes start and stop at cuts made about every "
+            "%d tokens. --length N gives running text of any length.",
+            CUT_LENGTH[vocabulary.tokenizer.unit],
+        )
+        corpus = cut_up(self._corpus)
+        counts = count(corpus.tokens, len(vocabulary), self._counts.trie.order)
+        return TextRemixer(corpus, counts, self._copies)
