@@ -79,5 +79,5 @@ def test_the_reference_has_every_option(name):
 def test_the_reference_has_every_public_name():
     page = (ROOT / "docs" / "library.md").read_text("utf-8")
     methods = {name for name in vars(markovtext.Model) if not name.startswith("_")}
-    for name in {*markovtext.__all__, *methods} - {"Model", "corpus", "of", "scorer"}:
+    for name in {*markovtext.__all__, *methods} - {"Model"}:
         assert f"`{name}" in page, name

@@ -77,7 +77,7 @@ def test_train_refuses_the_name_of_a_file(tmp_path):
         ([], {}, "is empty"),
         ([[]], {}, "is empty"),
         ("?! ...", {}, "only punctuation"),
-        ("Hello!", {}, "one word.*--unit char"),
+        ("Hello!", {}, r'one word.*unit="char"'),
         (b"some bytes", {}, "not bytes"),
         (["text", ["token"]], {}, "all str or all lists"),
         ([[1, 2]], {}, "must be a str"),

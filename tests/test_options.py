@@ -53,7 +53,7 @@ def test_help_groups_commands_and_options_and_explains_each(run):
     assert re.search(r"Score text:\n  score .*\n  perplexity ", run("--help").stdout)
     assert re.search(r"Length:\n  --min-words N +At least", run("remix", "--help").stdout)
     for command in main.commands.values():
-        assert all(getattr(parameter, "help", True) for parameter in command.params), command
+        assert all(p.help for p in command.params if p.param_type_name == "option"), command
 
 
 def test_every_class_that_a_public_method_returns_is_exported():
@@ -64,12 +64,15 @@ def test_every_class_that_a_public_method_returns_is_exported():
             for form in [member, *typing.get_overloads(member)]:
                 returned = str(form.__annotations__["return"])
                 own = set(re.findall(r"(?<![\w.])(?:markovtext[\w.]*\.)?([A-Z]\w+)", returned))
-                assert own - {"None", "Iterator", "Sparse"} <= set(markovtext.__all__), name
+                assert own - {"None", "Iterator", "Ranked", "Sparse"} <= set(markovtext.__all__), (
+                    name
+                )
 
 
 def test_a_type_checker_sees_slips_and_knows_the_results(tmp_path, environment, monkeypatch):
     api = pytest.importorskip("mypy.api")
     monkeypatch.setenv("MYPYPATH", environment["PYTHONPATH"])
+    monkeypatch.chdir(tmp_path)
     program = """
 from typing import assert_type
 import markovtext as m
@@ -85,6 +88,6 @@ model.score("a", smoothing="kneser_ney")  # wrong
 m.train("a b", unit="letter")  # wrong
 m.Modle  # wrong
 """
-    report = api.run(["-c", program, "--cache-dir", str(tmp_path), "--follow-imports=silent"])[0]
+    report = api.run(["-c", program, "--follow-imports=silent"])[0]
     wrong = {str(n) for n, line in enumerate(program.split("\n"), 1) if "# wrong" in line}
     assert set(re.findall(r"<string>:(\d+): error", report)) == wrong, report

@@ -82,7 +82,7 @@ def test_a_large_chain_that_never_settles_has_a_limit(monkeypatch):
 
 @pytest.mark.parametrize("steps", [-1, 1.5, "2", True, 10**18 + 1])
 def test_steps_must_be_whole_and_in_range(steps):
-    with pytest.raises(MarkovTextError, match="--steps must be"):
+    with pytest.raises(MarkovTextError, match="steps= must be"):
         load("example:ae").forecast(steps=steps)
 
 

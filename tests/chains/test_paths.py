@@ -131,7 +131,7 @@ def test_remixes():
     tomato = load("example:tomato")
     assert set(tomato.remixes(8, seed=1)) == {" ".join(path) for path, _ in tomato.paths()}
     assert len(load("example:ae").remix(length=10, seed=1).split()) == 10
-    with pytest.raises(MarkovTextError, match="--length"):
+    with pytest.raises(MarkovTextError, match="length="):
         load("example:ae").remix()
 
 

@@ -176,7 +176,7 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch, caplog):
 @pytest.mark.parametrize(
     ("pattern", "options", "message"),
     [
-        ("{a|b}", {"top": 0}, "--top"),
+        ("{a|b}", {"top": 0}, "top="),
         ("{a|b}", {"fragment": True, "whole": True}, "Choose one"),
         ("{a:0|b:0}", {}, "probability 0"),
         ("{a|b|c|d|e|f|g|h|i|j} " * 500, {"top": None}, "Ask for fewer"),
@@ -192,5 +192,5 @@ def test_refusals(pattern, options, message):
 
 def test_too_many_contexts(monkeypatch):
     monkeypatch.setattr("markovtext.decoding.trellis.MOST_MOVES", 50)
-    with pytest.raises(MarkovTextError, match="lower --order"):
+    with pytest.raises(MarkovTextError, match="lower order="):
         trained().choose("{a|b|c} " * 10)

@@ -155,7 +155,7 @@ def test_a_batch_equals_single_calls_and_long_texts_do_not_underflow():
         (DRINKS, {"priors": {"tee": 1}}, 'Did you mean "tea"'),
         (DRINKS, {"priors": {"tea": 2}}, "more than 1"),
         (DRINKS, {"priors": {"tea": 0, "beer": 0}}, "every prior is 0"),
-        (DRINKS, {"order": 13}, "--order"),
+        (DRINKS, {"order": 13}, "order="),
         (DRINKS, {"smoothing": "none"}, "probability 0"),
     ],
 )
@@ -165,7 +165,7 @@ def test_refusals(labels, options, message):
 
 
 def test_labels_must_be_read_alike_and_have_counts(small_talk, tmp_path):
-    with pytest.raises(MarkovTextError, match="--unit char"):
+    with pytest.raises(MarkovTextError, match='unit="char"'):
         classify({"a": small_talk, "b": markovtext.load("example:letters")}, "text")
     small_talk.save(tmp_path / "talk.arpa")
     with pytest.raises(MarkovTextError, match=r'label "b".*ARPA'):

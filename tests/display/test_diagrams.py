@@ -63,5 +63,5 @@ def test_a_large_chain_is_cut_down_and_says_so(write):
     assert write(chain).count("->") == 10 * 10
     assert f"Only the {MOST_ARROWS} heaviest arrows" in write(chain, top=40)
     assert write(chain, top=40).count("->") == MOST_ARROWS
-    with pytest.raises(MarkovTextError, match="--top must be"):
+    with pytest.raises(MarkovTextError, match="top= must be"):
         write(chain, top=1000)

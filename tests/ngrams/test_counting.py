@@ -1,4 +1,6 @@
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,7 +47,7 @@ def test_counts_across_many_blocks_with_a_group_larger_than_one(monkeypatch):
 
 def test_too_many_ngrams_are_refused_before_they_overflow(monkeypatch):
     monkeypatch.setattr(counting, "MOST_ROWS", 15)
-    with pytest.raises(markovtext.MarkovTextError, match="--order 1 or less"):
+    with pytest.raises(markovtext.MarkovTextError, match="order=1 or less"):
         markovtext.train("a b c d e", order=3)
 
 
@@ -58,3 +60,17 @@ def test_weights_of_one_give_the_plain_counts_across_blocks(text, order):
         ones = np.ones(len(corpus.tokens))
         weighted = counting.weighted_counts(counts.trie, order, corpus.tokens, ones)
     assert weighted.tolist() == np.diff(counts.cumulative).tolist()
+
+
+def test_the_trie_that_the_manual_draws():
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| \d+ \| .* \| (\d+) \| ?(\d*) \| (\d+) \| (\d+) \|$", page)
+    counts = markovtext.train("red flower red car", order=1)._parts.counts
+    arrays = (
+        counts.trie.tokens,
+        counts.trie.starts,
+        counts.trie.suffixes,
+        np.diff(counts.cumulative),
+    )
+    for drawn, array in zip(zip(*rows, strict=True), arrays, strict=True):
+        assert [int(cell) for cell in drawn if cell] == array.tolist()

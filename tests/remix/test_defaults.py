@@ -121,7 +121,7 @@ def test_too_few_remixes_are_counted_and_kept():
 
 
 def test_a_text_with_nothing_new_says_so():
-    with pytest.raises(NoRemixError, match=r"no new remix exists.*--raw") as caught:
+    with pytest.raises(NoRemixError, match=r"no new remix exists.*raw=True") as caught:
         markovtext.train("The cat sat down. A dog ran off.").remix()
     assert caught.value.impossible
 
@@ -164,7 +164,7 @@ def test_a_seed_repeats_and_no_global_generator_is_touched():
         ({"length": 5, "max_words": 3}, "cannot go with"),
         ({"length": 10**9}, "from 1 to"),
         ({"max_copy": 0}, "from 1 to"),
-        ({"seed": -1}, "--seed"),
+        ({"seed": -1}, "seed="),
         ({"temperature": 0}, "above 0"),
         ({"temperature": float("nan")}, "above 0"),
         ({"weights": [1, 1]}, "came from 1 source"),

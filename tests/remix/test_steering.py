@@ -212,14 +212,14 @@ def test_rare_requests_are_met_on_a_larger_text():
     ("rules", "message"),
     [
         ({"contains": "Hariet"}, '"Hariet" is not in the text.*Did you mean "Harriet"'),
-        ({"contains": "the tea", "avoid": "tea"}, '--contains "the tea" contradicts --avoid "tea"'),
-        ({"start": "Emma met Harriet", "max_words": 2}, "--start .* contradicts --max-words 2"),
+        ({"contains": "the tea", "avoid": "tea"}, 'contains="the tea" contradicts avoid="tea"'),
+        ({"start": "Emma met Harriet", "max_words": 2}, r"start= .* contradicts max_words=2"),
         ({"contains": "met tea"}, '"tea" never follows "met"'),
-        ({"contains": "met Harriet at", "max_copy": 2}, "contradicts --max-copy 2"),
+        ({"contains": "met Harriet at", "max_copy": 2}, "contradicts max_copy=2"),
         ({"max_words": 1}, "single word is never new"),
-        ({"min_chars": 9, "max_chars": 8}, "--min-chars 9 contradicts --max-chars 8"),
-        ({"min_words": 9, "max_chars": 12}, "--min-words 9 contradicts --max-chars 12"),
-        ({"contains": "ball", "end": "met", "max_words": 30}, 'no path with --end "met"\\.'),
+        ({"min_chars": 9, "max_chars": 8}, "min_chars=9 contradicts max_chars=8"),
+        ({"min_words": 9, "max_chars": 12}, "min_words=9 contradicts max_chars=12"),
+        ({"contains": "ball", "end": "met", "max_words": 30}, r'no path with end="met"\.'),
     ],
 )
 def test_an_impossible_request_names_the_rule_at_fault(rules, message):
@@ -283,5 +283,5 @@ def test_a_title_matches_without_its_stop():
 
 
 def test_a_list_of_names_suggests_characters():
-    with pytest.raises(NoRemixError, match="--unit char"):
+    with pytest.raises(NoRemixError, match='unit="char"'):
         markovtext.train("Anna\nBob\nCleo").remix()

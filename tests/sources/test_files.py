@@ -60,7 +60,7 @@ def test_compressed_files_are_read_through(reading, write, pipe_in, suffix):
 
 def test_windows_1252_is_not_guessed(reading, inputs):
     path = inputs / "windows-1252.txt"
-    with pytest.raises(MarkovTextError, match=r'windows-1252\.txt.*after "The caf".*--encoding'):
+    with pytest.raises(MarkovTextError, match=r'windows-1252\.txt.*after "The caf".*encoding='):
         reading(path)
     assert reading(path, encoding="cp1252").texts[0].startswith("The café")
 
@@ -68,7 +68,7 @@ def test_windows_1252_is_not_guessed(reading, inputs):
 @pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "koi8-r"])
 def test_utf8_is_not_garbled_by_a_single_byte_encoding(reading, write, encoding):
     for text in ("Anne’s", "a" + "é" * 20_000):  # the head ends inside a character
-        with pytest.raises(MarkovTextError, match=r"a\.txt looks like UTF-8.*Leave out --encoding"):
+        with pytest.raises(MarkovTextError, match=r"a\.txt looks like UTF-8.*Leave out encoding="):
             reading(write("a.txt", text), encoding=encoding)
     assert reading(write("a.txt", "Anne"), encoding=encoding).texts == ["Anne"]
 
@@ -81,14 +81,14 @@ def test_the_encoding_that_failed_is_not_suggested(reading, write):
 
 @pytest.mark.parametrize("name", ["late.txt", "late.csv", "late.jsonl"])
 def test_a_late_bad_byte_is_reported_too(reading, write, name):
-    with pytest.raises(MarkovTextError, match=f"{name}.*--encoding"):
+    with pytest.raises(MarkovTextError, match=f"{name}.*encoding="):
         reading(write(name, b'"plain words"\n' * 2000 + b'"caf\xe9"\n'))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_wide_encodings_are_named_but_not_guessed(reading, write, encoding):
     path = write("wide.txt", "The tea is hot.\r\n".encode(encoding))
-    with pytest.raises(MarkovTextError, match=rf"wide\.txt.*--encoding.* {encoding[:6]}"):
+    with pytest.raises(MarkovTextError, match=rf"wide\.txt.*encoding=.*{encoding[:6]}"):
         reading(path)
     assert reading(path, encoding=encoding).texts == ["The tea is hot.\n"]
 
@@ -96,7 +96,7 @@ def test_wide_encodings_are_named_but_not_guessed(reading, write, encoding):
 def test_a_byte_order_mark_is_never_read_as_text(reading, write):
     marked = write("a.txt", "\ufeffcafé".encode("utf-16-le"))
     assert reading(marked, encoding="utf-16-le").texts == ["café"]
-    with pytest.raises(MarkovTextError, match="--encoding utf-8"):
+    with pytest.raises(MarkovTextError, match='encoding="utf-8"'):
         reading(write("a.txt", "\ufeffcafé"), encoding="cp1252")
 
 
@@ -146,7 +146,7 @@ def test_decomposed_names_match(reading, write):
 def test_open_text(write, tmp_path):
     with open_text(write("a.gz", gzip.compress(b"\xef\xbb\xbfa\r\nb\rc"))) as stream:
         assert list(stream) == ["a\n", "b\n", "c"]
-    with pytest.raises(MarkovTextError, match=r"bad.*--encoding"):  # noqa: SIM117
+    with pytest.raises(MarkovTextError, match=r"bad.*encoding="):  # noqa: SIM117
         with open_text(write("bad", b"caf\xe9 x")) as stream:
             stream.read()
     with pytest.raises(MarkovTextError, match="cannot read"), open_text(tmp_path):

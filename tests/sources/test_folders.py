@@ -107,7 +107,7 @@ def test_a_speaker_need_only_be_in_one_file(reading, bundle):
 
 
 def test_an_option_must_apply_to_some_file(reading, bundle):
-    with pytest.raises(MarkovTextError, match="Leave out --speaker"):
+    with pytest.raises(MarkovTextError, match="Leave out speaker="):
         reading(bundle({"a.txt": "one", "b.txt": "two"}), speaker="robin")
 
 

@@ -149,7 +149,7 @@ def test_large_piped_json_is_recognised(reading, pipe_in):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[{"a": "x", "b": {"c": "y"}}]', r"--column with one of: a, b\.c\."),
+        ('[{"a": "x", "b": {"c": "y"}}]', r"column= with one of: a, b\.c\."),
         ('\n[\n{"text": "a"},\n{"text": }]', "not valid JSON at line 4, column 10"),
         ('{"text": "a"}\n{"text": "b"}\n{"text": \n', "not valid JSON at line 3"),
         ("[1, 2]", "no text in it"),

@@ -75,7 +75,7 @@ def test_options_reach_the_readers(inputs):
     assert markovtext.load(inputs / "table.csv", column="author").info()["sequences"] == 3
     with pytest.raises(MarkovTextError, match="Robin, Sam Lee"):
         markovtext.load(inputs / "discord.json", speaker="kim")
-    with pytest.raises(MarkovTextError, match=r"windows-1252\.txt.*--encoding"):
+    with pytest.raises(MarkovTextError, match=r"windows-1252\.txt.*encoding="):
         markovtext.load(inputs / "windows-1252.txt")
     assert "café" in markovtext.load(inputs / "windows-1252.txt", encoding="cp1252").remix(raw=True)
 
@@ -100,7 +100,7 @@ def test_escapes_and_nul_are_removed(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "empty"), ("... !?\n", "punctuation"), ("tea\n", "--unit char")]
+    ("text", "message"), [("", "empty"), ("... !?\n", "punctuation"), ("tea\n", 'unit="char"')]
 )
 def test_too_little_text(write, text, message):
     with pytest.raises(MarkovTextError, match=message):
@@ -130,7 +130,7 @@ def test_no_remix_has_a_quote_facing_the_wrong_way(write):
 
 def test_the_command_line_reads_a_pipe_and_notes_what_it_did(run, inputs):
     chat = (inputs / "whatsapp-android.txt").read_bytes()
-    result = run("remix", "-", "--speaker", "sam lee", "--raw", "--order", 2, stdin=chat)
+    result = run("remix", "-", "speaker=", "sam lee", "--raw", "order=", 2, stdin=chat)
     assert result.stdout == "I need a ride and a coffee\n"
     assert "WhatsApp chat" in result.stderr
     assert "1 notice" in result.stderr

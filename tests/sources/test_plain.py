@@ -113,7 +113,7 @@ def test_html_is_read_as_it_is_with_a_note(reading, write):
 
 @pytest.mark.parametrize("option", ["speaker", "column"])
 def test_an_option_that_cannot_apply_is_not_ignored(reading, inputs, option):
-    with pytest.raises(MarkovTextError, match=rf"verse\.txt.*Leave out --{option}"):
+    with pytest.raises(MarkovTextError, match=rf"verse\.txt.*Leave out {option}="):
         reading(inputs / "verse.txt", **{option: "robin"})
     found = reading(inputs / "verse.txt", among_others=True, **{option: "robin"})
     assert found.notes == [f"read it all, as --{option} does not apply to it"]
@@ -142,7 +142,7 @@ def test_examples(reading):
     ],
 )
 def test_bad_options_are_named(options):
-    with pytest.raises(UsageError, match=f"--{next(iter(options))}"):
+    with pytest.raises(UsageError, match=f"{next(iter(options))}="):
         ReadOptions(**options)
 
 

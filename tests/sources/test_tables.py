@@ -57,7 +57,7 @@ def test_quotes_in_tsv(reading, write):
 @pytest.mark.parametrize(
     ("table", "column", "message"),
     [
-        ("a,b\n1,2\n", None, r"not clear which column.*--column with one of: a, b\."),
+        ("a,b\n1,2\n", None, r"not clear which column.*column= with one of: a, b\."),
         ("body,comment\n1,2\n", None, "not clear which column"),
         ("who,what\nRobin,text\nSam,hi\n", "wat", 'no column "wat". Did you mean "what"'),
         ("id,label\n1,hello\n2,comment\n3,bye\n", None, "one of: id, label"),

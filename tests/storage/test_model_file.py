@@ -86,7 +86,7 @@ def test_it_serves_lower_orders_and_keeps_its_tokenizer(saved):
     assert behaviour(markovtext.load(saved.with_name("lower.markov"))) == behaviour(expected)
     with pytest.raises(MarkovTextError, match="serves orders 0 to 2"):
         markovtext.load(saved, order=3)
-    with pytest.raises(MarkovTextError, match="trained with --unit word"):
+    with pytest.raises(MarkovTextError, match='trained with unit="word"'):
         markovtext.load(saved, unit="char")
 
 
