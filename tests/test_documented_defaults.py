@@ -19,8 +19,8 @@ def test_a_remix_copies_twelve_words_in_a_row_and_no_more(run):
     assert len(markovtext.train(crossing(12)).remixes(2, order=1)) == 2
     with pytest.raises(NoRemixError, match=r"max.copy.12"):
         markovtext.train(crossing(13)).remix(order=1)
-    assert run("remix", "-", "order=", 1, stdin=crossing(12)).exit_code == 0
-    assert run("remix", "-", "order=", 1, stdin=crossing(13)).exit_code == 1
+    assert run("remix", "-", "--order", 1, stdin=crossing(12)).exit_code == 0
+    assert run("remix", "-", "--order", 1, stdin=crossing(13)).exit_code == 1
 
 
 def test_ten_results_are_listed():
