@@ -26,9 +26,8 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for option in self.get_params(ctx):
-            if line := option.get_help_record(ctx):
-                usual = "Output" if option.name == "help" else "Options"
-                sections.setdefault(getattr(option, "heading", usual), []).append(line)
+            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
+                sections.setdefault(getattr(option, "heading", "Options"), []).append(line)
         for heading, lines in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(lines)

@@ -130,7 +130,7 @@ def test_no_remix_has_a_quote_facing_the_wrong_way(write):
 
 def test_the_command_line_reads_a_pipe_and_notes_what_it_did(run, inputs):
     chat = (inputs / "whatsapp-android.txt").read_bytes()
-    result = run("remix", "-", "speaker=", "sam lee", "--raw", "order=", 2, stdin=chat)
+    result = run("remix", "-", "--speaker", "sam lee", "--raw", "--order", 2, stdin=chat)
     assert result.stdout == "I need a ride and a coffee\n"
     assert "WhatsApp chat" in result.stderr
     assert "1 notice" in result.stderr
