@@ -1,4 +1,9 @@
-"""Every command and every public method, on texts that the code was not tuned to."""
+"""Every command and every public method, on texts that the code was not tuned to.
+
+This table is for finding slow spots, so it is printed and has no place in the manual. A command is
+a whole process. It starts from the text, but on large from the saved model, except for `train`.
+A method is called on a model that was just opened. "Lines" are 1,000 raw remixes.
+"""
 
 import json
 import os
@@ -13,7 +18,6 @@ from typing import Any
 import markovtext
 from benchmarks import texts
 from benchmarks.measure import MARKOVTEXT, process, seconds, timed
-from markovtext.sources.examples import example_path
 
 HEADER = ("Work", "Tiny", "Foreign", "Messages", "Characters", "Order 5", "Large")
 PHONES = "AY N IY D AH R AY D"
@@ -22,7 +26,7 @@ _RHYME = "--label=b=example:humpty-dumpty"
 
 @dataclass
 class Case:
-    path: Path
+    path: Path | str
     word: str  # one that the text has a few times
     options: dict[str, Any] = field(default_factory=dict)
     english: bool = True
@@ -30,7 +34,7 @@ class Case:
 
     @cached_property
     def saved(self) -> Path:
-        path = texts.FOLDER / f"everything-{self.path.stem}-{'-'.join(self.options)}.markov"
+        path = texts.FOLDER / f"everything-{self.word}-{'-'.join(self.options)}.markov"
         markovtext.load(self.path, **self.options).save(path)
         return path
 
@@ -66,18 +70,15 @@ def rows() -> Iterator[list[str]]:
 
 def _cases() -> list[Case | None]:
     def turns() -> str:
-        from markovtext.sources.options import ReadOptions
-        from markovtext.sources.reader import read
+        from nltk.corpus import switchboard
 
-        records = (
-            r for document in read("nltk:switchboard", ReadOptions()) for r in document.records
-        )
-        return "".join(json.dumps({"speaker": r.speaker, "text": r.text}) + "\n" for r in records)
+        records = ({"speaker": t.speaker, "text": " ".join(t)} for t in switchboard.turns())
+        return "".join(json.dumps(record) + "\n" for record in records)
 
     foreign, large = os.environ.get("MARKOVTEXT_FOREIGN"), texts.large()
     moby_dick = texts.gutenberg_file("melville-moby_dick.txt")
     return [
-        Case(example_path("small-talk"), "coffee"),
+        Case("example:small-talk", "coffee"),
         Case(Path(foreign), _rare_word(Path(foreign)), english=False) if foreign else None,
         Case(texts.written("switchboard.jsonl", turns), "weekend"),
         Case(moby_dick, "sky", {"unit": "char"}),
@@ -171,5 +172,5 @@ def _call(case: Case | None, name: str, call: Callable[[markovtext.Model, Case],
         first = timed(lambda: call(model, case))
     except markovtext.NoRemixError:
         return "refused"
-    again = first if first > 8 else timed(lambda: call(model, case))
+    again = first if first > 5 else timed(lambda: call(model, case))
     return seconds(first) + f", then {seconds(again)}" * (again < first / 3)

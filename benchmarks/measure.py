@@ -2,7 +2,6 @@
 
 import gc
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from typing import NamedTuple, TypeVar
 Item = TypeVar("Item")
 
 MARKOVTEXT = str(Path(sys.executable).with_name("markovtext"))
+HEADER = ("Work", "markovtext", "Peer", "Result")
 
 
 class Row(NamedTuple):
@@ -20,16 +20,13 @@ class Row(NamedTuple):
     ours: str
     peer: str = ""  # the peer's name and figure, or whatever ours is compared with
     result: str = ""  # such as "12× faster"
-    target: str = ""
-    met: bool | None = None
 
 
-def race(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
-    """A row for two times in seconds. `target` is the least speed-up; 0.5 means within 2×."""
-    goal = "" if target is None else _as_ratio(target, "within {}×")
-    met = None if target is None else theirs / ours >= target
-    result = _as_ratio(theirs / ours, "{}× slower")
-    return Row(work, seconds(ours), f"{peer}: {seconds(theirs)}", result, goal, met)
+def race(work: str, ours: float, peer: str, theirs: float) -> Row:
+    """A row for two times in seconds."""
+    ratio = _digits(max(ours, theirs) / min(ours, theirs))
+    result = f"{ratio}× {'faster' if ours <= theirs else 'slower'}"
+    return Row(work, seconds(ours), f"{peer}: {seconds(theirs)}", result)
 
 
 def skipped(work: str, reason: str) -> Row:
@@ -63,10 +60,6 @@ def each_timed(work: Callable[[Item], object], items: Iterable[Item]) -> list[fl
     return times
 
 
-def median_call(work: Callable[[Item], object], items: Iterable[Item]) -> float:
-    return statistics.median(each_timed(work, items))
-
-
 class Run(NamedTuple):
     seconds: float
     peak: int  # bytes
@@ -85,7 +78,7 @@ def process(command: Sequence[object]) -> Run:
     )
 
 
-def best_processes(*commands: Sequence[object], repeats: int = 7) -> list[float]:
+def best_processes(*commands: Sequence[object], repeats: int = 5) -> list[float]:
     """The least seconds of each whole process, taking turns."""
     rounds = [[process(command).seconds for command in commands] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
@@ -104,10 +97,6 @@ def megabytes(size: float) -> str:
 
 def _digits(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def _as_ratio(speed_up: float, slower: str) -> str:
-    return f"{_digits(speed_up)}× faster" if speed_up >= 1 else slower.format(_digits(1 / speed_up))
 
 
 _WATCHER = """

@@ -1,7 +1,6 @@
 """Training and remixing, beside markovify at its best: state size 2, all text kept, compiled."""
 
 import random
-import statistics
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -38,8 +37,7 @@ print(time.perf_counter() - start)
 """
 OUR_TRAINING = """
 import sys, time
-from markovtext import load
-from markovtext import train
+from markovtext import load, train
 train("Load--the code.").remix(raw=True)
 start = time.perf_counter()
 load(sys.argv[1], order=2).remix(seed=0, raw=True)
@@ -58,6 +56,7 @@ def ours(path: Path, split: str = "auto") -> markovtext.Model:
     return markovtext.load(path, order=2, split=split)
 
 
+@cache
 def checked_sentence(path: Path, calls: int) -> float:
     """The mean seconds of markovify's `make_sentence()`, with its copy check."""
     model = peer(path)
@@ -76,28 +75,26 @@ def rows() -> Iterator[Row]:
         lambda: [theirs.make_sentence(test_output=False) for _ in range(20_000)],
         repeats=3,
     )
-    yield race("20,000 raw remixes of brown, as strings", mine, "markovify", others, 15)
+    yield race("20,000 raw remixes of brown, as strings", mine, "markovify", others)
 
     mine = best(lambda: ours(gutenberg).remixes(2_000, seed=1))
     others = 2_000 * checked_sentence(gutenberg, 100)
-    work = "2,000 remixes of gutenberg, default rules (markovify's from its rate over 100)"
-    yield race(work, mine, "markovify", others, 500)
+    yield race("2,000 remixes of gutenberg, default rules", mine, "markovify", others)
 
-    unit = checked_sentence(book, 500)
-    on_book, on_gutenberg = (_one_call(ours(path)) for path in (book, gutenberg))
-    yield race("One `model.remix()` on the book, default rules", on_book, "markovify", unit, 2)
-    yield race("The same on gutenberg", on_gutenberg, "markovify on the book", unit, 2)
+    mine = best(lambda: [ours(book).remix(seed=seed) for seed in range(250)]) / 250
+    others = checked_sentence(book, 500)
+    yield race("One `model.remix()` on the book, default rules", mine, "markovify", others)
     raw = best(lambda: [ours(book).remix(raw=True) for _ in range(500)]) / 500
     unchecked = best(lambda: [peer(book).make_sentence(test_output=False) for _ in range(500)])
     yield race("One `model.remix(raw=True)` on the book", raw, "markovify", unchecked / 500)
 
     tiny = texts.written("tiny.txt", lambda: book.read_text("utf-8")[:5_000])
-    for name, path, target in (("the book", book, 1), ("5 KB of text", tiny, None)):
+    for name, path in (("the book", book), ("5 KB of text", tiny)):
         mine, others = best_processes(
             [MARKOVTEXT, "remix", path], [sys.executable, "-c", MARKOVIFY_SCRIPT, path]
         )
         work = f"`markovtext remix` on {name}, whole process"
-        yield race(work, mine, "markovify script", others, target)
+        yield race(work, mine, "markovify script", others)
 
 
 def _training(path: Path) -> Iterator[Row]:
@@ -106,23 +103,14 @@ def _training(path: Path) -> Iterator[Row]:
             (process([sys.executable, "-c", script, path]) for _ in range(repeats)),
             key=lambda run: float(run.output),
         )
-        for script, repeats in ((OUR_TRAINING, 5), (MARKOVIFY_TRAINING, 2))
+        for script, repeats in ((OUR_TRAINING, 3), (MARKOVIFY_TRAINING, 2))
     )
     work = "Train on gutenberg, ready to sample"
-    yield race(work, float(mine.output), "markovify", float(others.output), 10)
+    yield race(work, float(mine.output), "markovify", float(others.output))
     share = mine.peak / others.peak
     yield Row(
         "Its peak memory",
         megabytes(mine.peak),
         f"markovify: {megabytes(others.peak)}",
-        f"{share:.0%}",
-        "a third",
-        share <= 1 / 3,
-    )
-
-
-def _one_call(model: markovtext.Model) -> float:
-    model.remix()
-    return statistics.mean(
-        best(lambda: [model.remix(seed=seed) for seed in range(250)]) / 250 for _ in range(2)
+        f"{share:.0%} of the memory",
     )

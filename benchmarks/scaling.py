@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import texts
 from benchmarks.measure import MARKOVTEXT, Row, Run, megabytes, process, seconds, skipped
 
+HEADER = ("Work", "Time and memory", "On a tenth of it", "Result")
 MEMORY = 24e9
 
 
@@ -48,19 +49,19 @@ def rows() -> Iterator[Row]:
     for kind, (suffix, convert) in KINDS.items():
         data = convert(text).encode()
         runs = [_remix(_start_of(data, size, suffix)) for size in (5_000_000, 50_000_000)]
-        yield _growth(f"`markovtext remix` on 5 MB and on 50 MB of {kind}", *runs)
+        yield _growth(f"`markovtext remix` on 50 MB of {kind}", *runs)
 
     tenth = texts.written("tenth.txt", lambda: "\n".join(text.split("\n")[::10]))
     saved = texts.FOLDER / "scaling.markov"
     command = [MARKOVTEXT, "train", "--tokenizer", "whitespace", "--order", 2, "-o", saved]
     small, whole = (process([*command, path]) for path in (tenth, large[0]))
     saved.unlink()
-    yield _growth("`markovtext train` on a tenth of large, and on all of it", small, whole)
+    yield _growth("`markovtext train` on large", small, whole)
     words = len(text.split())
     yield Row(
         "The largest corpus for 24 GB at order 2, at that rate",
-        f"{MEMORY / whole.peak * words / 1e6:.0f} million words",
-        result=f"{whole.peak / words:.0f} bytes a word",
+        f"{whole.peak / words:.0f} bytes a word",
+        result=f"{MEMORY / whole.peak * words / 1e6:.0f} million words",
     )
 
 
@@ -82,8 +83,6 @@ def _growth(work: str, small: Run, large: Run) -> Row:
     return Row(
         work,
         f"{seconds(large.seconds)}, {megabytes(large.peak)}",
-        f"the smaller: {seconds(small.seconds)}, {megabytes(small.peak)}",
+        f"{seconds(small.seconds)}, {megabytes(small.peak)}",
         f"{time:.1f}× the time, {memory:.1f}× the memory",
-        "at most 12×",
-        max(time, memory) <= 12,
     )

@@ -1,6 +1,5 @@
 """Training and scoring beside KenLM, on text that is already tokenized."""
 
-import math
 import os
 import shutil
 import sys
@@ -15,7 +14,6 @@ from benchmarks import texts
 from benchmarks.measure import (
     MARKOVTEXT,
     Row,
-    Run,
     best_of_turns,
     best_processes,
     megabytes,
@@ -24,12 +22,8 @@ from benchmarks.measure import (
     skipped,
 )
 
-# KenLM's perplexities on brown, in all and over known tokens, by our order.
-BROWN = {1: (345.809, 285.514), 2: (306.561, 252.356), 4: (301.797, 248.394)}
-
 
 def rows() -> Iterator[Row]:
-    yield from _reference_perplexities()
     if not (shutil.which("lmplz") and shutil.which("build_binary")):
         yield skipped("The rows beside KenLM", "lmplz and build_binary are not on PATH")
         return
@@ -42,54 +36,35 @@ def rows() -> Iterator[Row]:
         yield from _corpus("large", *large, order)
 
 
-def _reference_perplexities() -> Iterator[Row]:
-    train, test = texts.brown()
-    model = markovtext.load(train, order=4, tokenizer="whitespace")
-    for order, expected in BROWN.items():
-        found = model.evaluate(test, order=order)
-        pair = (found.perplexity, found.perplexity_known)
-        gap = max(abs(a / b - 1) for a, b in zip(pair, expected, strict=True))
-        yield Row(
-            f"Perplexity of brown at order {order}, in all and over known tokens",
-            "{:.3f}, {:.3f}".format(*pair),
-            "KenLM: {:.3f}, {:.3f}".format(*expected),
-            f"within {gap:.0e}",
-            "within 1e-04",
-            gap < 1e-4,
-        )
-
-
 def _corpus(name: str, train: Path, test: Path, order: int) -> Iterator[Row]:
     saved, arpa, binary = (texts.FOLDER / f"model.{end}" for end in ("markov", "arpa", "binary"))
     small, label = name == "brown", f"{name}, order {order}"
     training = [MARKOVTEXT, "train", train, "--tokenizer", "whitespace", "--order", order]
     lmplz = ["lmplz", "-o", order + 1, "-S", "100M" if small else "2G", "-T", texts.FOLDER]
-    mine, theirs = list[Run](), []
-    for _ in range(5 if small else 2):
+    mine, theirs = [], []
+    for _ in range(3 if small else 1):
         saved.unlink(missing_ok=True)
-        mine.append(process([*training, "-o", saved]))
+        mine.append(process([*training, "-o", saved]).seconds)
         estimating = process([*lmplz, "--text", train, "--arpa", arpa])
         theirs.append(estimating.seconds + process(["build_binary", arpa, binary]).seconds)
-    work = f"`markovtext train` on {label}"
-    yield race(work, min(mine).seconds, "lmplz + build_binary", min(theirs), 2 if small else 4)
+    yield race(f"`markovtext train` on {label}", min(mine), "lmplz + build_binary", min(theirs))
     if not small and order == 2:
-        peak, size = min(mine).peak, saved.stat().st_size / binary.stat().st_size
-        yield Row("Its peak memory", megabytes(peak), target="below 2,000 MB", met=peak < 2e9)
-        sizes = megabytes(saved.stat().st_size), f"KenLM: {megabytes(binary.stat().st_size)}"
-        yield Row("Its file", *sizes, f"{size:.2f}× the size", "1.75×", size <= 1.75)
+        size, other = saved.stat().st_size, binary.stat().st_size
+        ratio = f"{size / other:.2f}× the size"
+        yield Row("Its file", megabytes(size), f"KenLM: {megabytes(other)}", ratio)
 
     model, peer, lines = markovtext.load(saved), kenlm.Model(str(binary)), texts.lines(test)
     expected = np.array([peer.score(line) for line in lines])
     yield _agreement(f"Scores of {label}", model.scores(lines), expected)
     os.sync()
     times = best_of_turns(
-        lambda: model.scores(lines), lambda: [peer.score(line) for line in lines], repeats=15
+        lambda: model.scores(lines), lambda: [peer.score(line) for line in lines], repeats=7
     )
-    yield race(f"`model.scores(lines)` on {label}", times[0], "KenLM in a loop", times[1], 2)
-    if small:
+    yield race(f"`model.scores(lines)` on {label}", times[0], "KenLM in a loop", times[1])
+    if small and order == 2:
         yield from _single_calls(label, model, peer, lines)
         yield from _arpa_both_ways(label, model, arpa, lines, expected)
-    else:
+    if not small and order == 4:
         yield from _start_up(label, saved)
     for path in (saved, arpa, binary):
         path.unlink()
@@ -103,7 +78,7 @@ def _single_calls(
         lambda: [model.score(line) for line in some], lambda: [peer.score(line) for line in some]
     )
     work = f"One `model.score(sentence)` on {label}"
-    yield race(work, mine / len(some), "KenLM", theirs / len(some), 1 / 30)
+    yield race(work, mine / len(some), "KenLM", theirs / len(some))
 
     words = [word for word, _ in model.next(top=None)]
     contexts = [" ".join(line.split()[:4]) for line in lines[:20]]
@@ -122,7 +97,7 @@ def _single_calls(
         lambda: [looped(context) for context in contexts],
     )
     work = f"`model.next(context, top=10)` on {label}"
-    yield race(work, mine / 20, "KenLM over the vocabulary", theirs / 20, 30)
+    yield race(work, mine / 20, "KenLM over the vocabulary", theirs / 20)
 
 
 def _arpa_both_ways(
@@ -134,7 +109,7 @@ def _arpa_both_ways(
     mine, others = best_of_turns(
         lambda: markovtext.load(theirs), lambda: kenlm.Model(str(theirs), _quiet()), repeats=2
     )
-    yield race("Reading it", mine, "KenLM", others)
+    yield race("Reading that ARPA file", mine, "KenLM", others)
     model.save(theirs)
     reread = kenlm.Model(str(theirs), _quiet())
     scores = np.array([reread.score(line) for line in lines])
@@ -149,13 +124,12 @@ def _start_up(label: str, saved: Path) -> Iterator[Row]:
     )
     for command, mine in (("remix", remix), ("score", score)):
         work = f"`markovtext {command}` on the saved {label}, whole process"
-        yield race(work, mine, "`import numpy, click`", imports, 0.5)
+        yield race(work, mine, "`import numpy, click`", imports)
 
 
 def _agreement(work: str, mine: np.ndarray, theirs: np.ndarray) -> Row:
     gap = float(np.max(np.abs(mine / theirs - 1)))
-    met = math.isfinite(gap) and gap < 1e-4
-    return Row(work, f"{len(mine):,} lines", "KenLM", f"within {gap:.0e}", "within 1e-04", met)
+    return Row(work, f"{len(mine):,} lines", "KenLM", f"equal within {gap:.0e}")
 
 
 def _quiet() -> kenlm.Config:

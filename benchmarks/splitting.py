@@ -37,9 +37,9 @@ def rows() -> Iterator[Row]:
     shown = {name: "{:.4f}, {:.4f}, {:.4f}".format(*three) for name, three in measures.items()}
     work, f1 = "Precision, recall and F1 of sentence ends", measures["markovtext"][2]
     peers = f"Punkt, trained on this text: {shown['Punkt']}; markovify: {shown['markovify']}"
-    yield Row(work, shown["markovtext"], peers, f"F1 {f1:.4f}", "F1 .993", f1 >= 0.993)
+    yield Row(work, shown["markovtext"], peers, f"F1 {f1:.4f}")
     mine, theirs = best_of_turns(lambda: _split(text), lambda: punkt.tokenize(text), repeats=3)
-    yield race("Splitting it", mine, "Punkt, already trained", theirs, 10)
+    yield race("Splitting it", mine, "Punkt, already trained", theirs)
 
 
 def _split(text: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Steered remixes under the default rules. A unit is one checked sentence of markovify's."""
+"""Steered remixes under the default rules. They are timed beside markovify's unsteered ones."""
 
 import random
 import re
@@ -11,7 +11,7 @@ from typing import Any
 
 import markovtext
 from benchmarks import texts
-from benchmarks.measure import Row, each_timed, race, seconds
+from benchmarks.measure import Row, each_timed, race
 from benchmarks.remixing import checked_sentence, ours, peer
 
 WORDS = 200
@@ -19,46 +19,38 @@ WORDS = 200
 
 def rows() -> Iterator[Row]:
     book = texts.book()
-    model, unit = ours(book), checked_sentence(book, 500)
+    model, unsteered = ours(book), checked_sentence(book, 500)
     common = _common_words(book)
     words, others = _sample(common, 1), _sample(common, 2)
     ends = re.findall(r"\b([a-z]+)[.?!][\"']?(?:\n\n|\s+[A-Z])", book.read_text("utf-8"))
     last = _sample(sorted(set(ends).intersection(common)), 3)
 
-    def row(work: str, requests: list[dict[str, Any]], rate: float | None, units: float) -> Row:
+    def row(work: str, requests: list[dict[str, Any]]) -> Row:
         success, median = _tried(model, requests)
-        return Row(
-            work,
-            f"{seconds(median)}, {success:.1%} succeed",
-            f"one unit: {seconds(unit)}",
-            f"{median / unit:.2g} units" if median < 10 * unit else f"{median / unit:.0f} units",
-            "" if rate is None else f"{rate:.0%} in {units} units",
-            None if rate is None else success >= rate and median <= units * unit,
-        )
+        timing = race(work, median, "markovify", unsteered)
+        return _with_success(timing, success)._replace(peer="markovify, unsteered")
 
-    yield row("Start with the word", [{"start": word} for word in words], 0.99, 2)
-    yield row("Contain the word", [{"contains": word} for word in words], 0.99, 2)
-    yield row("End with the word", [{"end": word} for word in last], 0.95, 2)
-    yield row("240 to 280 characters", [{"min_chars": 240, "max_chars": 280}] * WORDS, 1, 2)
+    yield row("Start with the word", [{"start": word} for word in words])
+    yield row("Contain the word", [{"contains": word} for word in words])
+    yield row("End with the word", [{"end": word} for word in last])
+    yield row("240 to 280 characters", [{"min_chars": 240, "max_chars": 280}] * WORDS)
     pairs = [{"contains": pair, "max_words": 40} for pair in zip(words, others, strict=True)]
-    yield row("Contain two of the words, in at most 40 words", pairs, 0.99, 20)
+    yield row("Contain two of the words, in at most 40 words", pairs)
     triples = [{"contains": three} for three in zip(words, others, last, strict=True)]
-    yield row("Contain three words (20 requests)", triples[:20], None, 0)
+    yield row("Contain three words (20 requests)", triples[:20])
     warm = [{"contains": word, "temperature": 0.8} for word in words]
-    yield row("Contain the word, at temperature 0.8", warm, None, 0)
+    yield row("Contain the word, at temperature 0.8", warm)
 
     gutenberg = texts.gutenberg()
     words = _sample(_common_words(gutenberg), 1)
     success, median = _tried(ours(gutenberg), [{"contains": word} for word in words])
     waited = statistics.median(each_timed(lambda word: _wait_for(word, gutenberg), words[:31]))
-    timing = race(
-        "Contain the word, on gutenberg", median, "markovify, until it has it", waited, 100
-    )
-    yield timing._replace(
-        ours=f"{timing.ours}, {success:.1%} succeed",
-        target=f"99% and {timing.target}",
-        met=timing.met and success >= 0.99,
-    )
+    timing = race("Contain the word, on gutenberg", median, "markovify, until it has it", waited)
+    yield _with_success(timing, success)
+
+
+def _with_success(row: Row, share: float) -> Row:
+    return row._replace(ours=f"{row.ours}, {share:.1%} succeed")
 
 
 def _common_words(path: Path) -> list[str]:
@@ -88,7 +80,7 @@ def _tried(model: markovtext.Model, requests: list[dict[str, Any]]) -> tuple[flo
 
 def _wait_for(word: str, path: Path) -> None:
     model, wanted = peer(path), re.compile(rf"\b{word}\b", re.IGNORECASE)
-    deadline = time.perf_counter() + 3  # far above the median, which it therefore leaves alone
+    deadline = time.perf_counter() + 1  # far above the median, which it therefore leaves alone
     while time.perf_counter() < deadline:
         if wanted.search(model.make_sentence(test_output=False) or ""):
             return

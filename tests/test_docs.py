@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import markovtext
+from benchmarks import pages
 from markovtext.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -64,6 +65,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_quotes_its_figures_from_the_benchmarks():
+    readme = pages.README.read_text("utf-8")
+    blanked = pages.QUOTE.sub(r"**?**<!-- \1 -->", readme)
+    assert pages.requoted(blanked, pages.PAGE.read_text("utf-8")) == readme != blanked
+    assert "not measured" not in readme
+    assert not re.search(r"× (faster|slower)|times (faster|slower)", blanked)
 
 
 @pytest.mark.parametrize("name", main.commands)
