@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
+from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypedDict, Union, get_args
 
 if TYPE_CHECKING:
@@ -75,11 +76,13 @@ def text(help: str) -> Option:
 
 
 def texts(help: str) -> Option:
-    def accept(value: object) -> tuple[str, ...] | None:
-        several: list[Any] = (
-            [*value] if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        )
-        return tuple(dict.fromkeys(several)) if all(isinstance(t, str) for t in several) else None
+    def accept(value: Any) -> tuple[str, ...] | None:
+        is_list = isinstance(value, Iterable) and not isinstance(value, str)
+        with suppress(TypeError):
+            several = tuple(dict.fromkeys(value)) if is_list else (value,)
+            "".join(several)  # the quickest check that a long list holds only str
+            return several
+        return None
 
     return Option(help, "TEXT", str, "a str or a list of str", accept, repeats=True)
 
@@ -175,6 +178,9 @@ class SteeringOptions(TypedDict, total=False):
     contains: Annotated[str | Iterable[str] | None, texts("Include this. Up to three times.")]
     end: Annotated[str | None, text("End with this, before any punctuation.")]
     avoid: Annotated[str | Iterable[str] | None, texts("Leave this out. It may be repeated.")]
+    avoid_file: Annotated[
+        str | PathLike[str] | None, Option("Leave out each line of this file.", "FILE")
+    ]
 
 
 class LengthOptions(TypedDict, total=False):

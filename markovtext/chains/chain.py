@@ -221,7 +221,7 @@ class Chain:
         from markovtext.chains.remixing import ChainRemixer
         from markovtext.remix.search import remixes
 
-        remixer = ChainRemixer(self._parts.graph, self._parts.rows.vocabulary, self.can_end)
+        remixer = ChainRemixer(self._parts.graph, self._parts.rows, self.can_end)
         given = dict(options)
         trace = given.pop("trace", False)  # taken only to be refused with a reason
         return remixes(remixer, count, checked(method, RemixOptions, given) | {"trace": trace})

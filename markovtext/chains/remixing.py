@@ -1,25 +1,42 @@
 """Remixing a Chain. It has no text to be compared with, so its remixes need not be new."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
-from markovtext._support.arrays import among
-from markovtext.errors import MarkovTextError, UsageError
+from markovtext._support.arrays import Ints, among
+from markovtext.chains.states import States
+from markovtext.errors import MarkovTextError, NoRemixError, UsageError
+from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.plan import Plan
 from markovtext.remix.search import Space
 from markovtext.sampling.graph import Graph
 from markovtext.tokens.caseless import CaselessIndex
-from markovtext.tokens.vocabulary import Vocabulary
 
 _LONGEST = 100_000  # tokens
 
 
+class _NameIndex(CaselessIndex):
+    """In a written chain a name is exactly itself: "Aa" is not "AA", nor "A a"."""
+
+    def __init__(self, states: States) -> None:
+        super().__init__(states.vocabulary)
+        self._states = states
+
+    def spell(self, option: str, text: str) -> list[str]:
+        super().spell(option, text)  # refuses an empty one
+        return self.vocabulary.table.strings(np.array(self._states.tokens(text)))
+
+    def pieces(self, spelling: str) -> tuple[str, ...]:
+        return (f"<{spelling}>",)
+
+    def variants(self, spelling: str) -> Ints:
+        return self.vocabulary.find([spelling])
+
+
 class ChainRemixer:
-    def __init__(self, graph: Graph, vocabulary: Vocabulary, can_end: bool) -> None:
-        self._graph, self.vocabulary, self._can_end = graph, vocabulary, can_end
-        self.index: Callable[[], CaselessIndex] = partial(CaselessIndex, vocabulary)
+    def __init__(self, graph: Graph, states: States, can_end: bool) -> None:
+        self._graph, self._can_end = graph, can_end
+        self.index = _NameIndex(states) if states.written else CaselessIndex(states.vocabulary)
+        self.avoidance = Avoidance(self.index)
 
     def space(self, plan: Plan) -> Space:
         if any(map(plan.request.get, ("weights", "trace", "max_copy", "order"))):
@@ -32,7 +49,14 @@ class ChainRemixer:
             )
         graph = self._graph if plan.temperature == 1 else self._graph.tempered(plan.temperature)
         states = np.array([graph.start])
-        if plan.prompt and len(edges := among(graph.tokens, plan.prompt.variants[-1]).nonzero()[0]):
+        if plan.prompt:
+            edges = among(graph.tokens, plan.prompt.variants[-1]).nonzero()[0]
+            if not len(edges):
+                raise NoRemixError(
+                    f"impossible: no walk on this chain reaches {plan.prompt.name}. Start with a "
+                    "state that `markovtext matrix` shows.",
+                    impossible=True,
+                )
             states = np.unique(graph.targets(edges))
         longest = plan.longest(_LONGEST)
         return Space(graph, states, np.ones(len(states)), longest, longest)

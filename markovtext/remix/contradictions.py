@@ -1,7 +1,6 @@
 """Requests that can be seen to be impossible with no search at all."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,12 +8,14 @@ import numpy as np
 from markovtext.errors import NoRemixError
 from markovtext.ngrams.trie import Trie
 from markovtext.remix.length_rules import Chars
+from markovtext.remix.phrase_rules import Phrase
 from markovtext.remix.plan import Plan, contradiction
 from markovtext.remix.rule import Rule
 from markovtext.sampling.drafts import Drafts
 from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.traits import UNSPACED
+from markovtext.tokens.traits import GLUED_LEFT, GLUED_RIGHT, UNSPACED
+from markovtext.tokens.vocabulary import Vocabulary
 
 
 def check_rules(plan: Plan, text_rules: Sequence[Rule]) -> None:
@@ -23,10 +24,10 @@ def check_rules(plan: Plan, text_rules: Sequence[Rule]) -> None:
     if plan.prompt:
         _check_part(plan, plan.prompt.name, plan.prompt.draft, plan.asked)
     for rule in plan.required:
-        ids = [own[vocabulary.widths[own].argmin() if most_chars else 0] for own in rule.phrase]
+        if most_chars and _fewest_characters(rule.phrase, vocabulary) > most_chars:
+            raise contradiction(rule.name, f"--max-chars {most_chars}")
+        ids = [own[0] for own in rule.phrase]
         rules = [other for other in plan.asked if not isinstance(other, Chars)]
-        if most_chars:  # the phrase is measured alone, and not as if the prompt opened it
-            rules.append(Chars("max", most_chars, replace(plan.prompt, spellings=[])))
         if len(ids) > 1 and not plan.prompt:  # a prompt may copy, and may hold the phrase
             rules += text_rules
         _check_part(plan, rule.name, Drafts.of(np.array([*ids, BOUNDARY_ID], np.int32)), rules)
@@ -37,7 +38,7 @@ def check_rules(plan: Plan, text_rules: Sequence[Rule]) -> None:
             raise contradiction(f"--min-words {least}", f"--max-chars {most_chars}")
 
 
-def check_text(plan: Plan, trie: Trie, index: Callable[[], CaselessIndex]) -> None:
+def check_text(plan: Plan, trie: Trie, index: CaselessIndex) -> None:
     """Refuse a plan that this text cannot meet, for a reason that is plain."""
     vocabulary = plan.vocabulary
     if plan.request.get("max_words") == 1 and not plan.raw and vocabulary.tokenizer.unit == "word":
@@ -51,7 +52,7 @@ def check_text(plan: Plan, trie: Trie, index: Callable[[], CaselessIndex]) -> No
         for pair in pairwise(rule.phrase):
             if not len(trie.rows_of(pair)):
                 first, second = vocabulary.labels(np.array([ids[0] for ids in pair]))
-                compound = vocabulary.labels(index().variants(f"{first}-{second}")[:1])
+                compound = vocabulary.labels(index.variants(f"{first}-{second}")[:1])
                 advice = f'Did you mean "{compound[0]}"?' if compound else "Ask for each by itself."
                 raise NoRemixError(
                     f'impossible: "{second}" never follows "{first}" in the text, so there is no '
@@ -66,3 +67,10 @@ def _check_part(plan: Plan, name: str, part: Drafts, rules: Sequence[Rule]) -> N
     for rule in rules:
         if not rule.may_hold(part)[0]:
             raise contradiction(name, rule.name)
+
+
+def _fewest_characters(phrase: Phrase, vocabulary: Vocabulary) -> int:
+    """A space is only counted where no form of either neighbour is glued."""
+    traits = [np.bitwise_or.reduce(vocabulary.traits[ids]) for ids in phrase]
+    spaces = sum(not (one & GLUED_RIGHT or other & GLUED_LEFT) for one, other in pairwise(traits))
+    return spaces + sum(int(vocabulary.widths[ids].min()) for ids in phrase)

@@ -1,4 +1,4 @@
-"""--contains, --end and --avoid: the rules about a typed word or phrase."""
+"""--contains and --end: the rules that ask for a typed word or phrase."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from markovtext._support.arrays import Bools, Ints, among
-from markovtext.errors import NoRemixError, UsageError
+from markovtext.errors import NoRemixError
 from markovtext.remix.rule import Rule
 from markovtext.remix.steering.automaton import Tracker
 from markovtext.sampling.drafts import Drafts
 from markovtext.tokens import spelling
 from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.vocabulary import Vocabulary
-from markovtext.tokens.words import is_word
 
 Phrase = tuple[Ints, ...]  # for each of its places, the ids that may stand there
 
@@ -23,9 +22,14 @@ class _Progress(NamedTuple):
     met: bool = False
 
 
-class PhraseRule(Rule):
+class Contains(Rule):
+    advice = "Choose commoner words for --contains, or drop another rule"
+
     def __init__(self, name: str, phrase: Phrase, vocabulary: Vocabulary) -> None:
         self.name, self.phrase, self._vocabulary = name, phrase, vocabulary
+
+    def holds(self, drafts: Drafts) -> Bools:
+        return drafts.having(self.starts(drafts.tokens))
 
     def steering(self) -> Tracker:
         """Tokens are of one kind if they may stand in the same places, and are words alike."""
@@ -39,22 +43,19 @@ class PhraseRule(Rule):
             kinds[token] = numbers.setdefault((bool(is_word[token]), tuple(own)), len(numbers))
         described = list(numbers)
 
-        def moved(progress: _Progress, kind: int) -> _Progress | None:
+        def moved(progress: _Progress, kind: int) -> _Progress:
             word, own = described[kind]
             awaited = {place + 1 for place in own if not place or place in progress.awaited}
             whole, going_on = len(self.phrase) in awaited, frozenset(awaited - {len(self.phrase)})
             return self._after(progress.met, _Progress(going_on, whole), word)
 
-        return Tracker(kinds, _Progress(), moved, self._accepts)
+        return Tracker(kinds, _Progress(), moved, lambda progress: progress.met)
 
-    def _after(self, met_before: bool, now: _Progress, word: bool) -> _Progress | None:
+    def _after(self, met_before: bool, now: _Progress, word: bool) -> _Progress:
         """What to remember once a token is read. `now.met` says that it completed the phrase."""
         return _Progress(met=True) if met_before or now.met else now
 
-    def _accepts(self, progress: _Progress) -> bool:
-        return progress.met
-
-    def _starts(self, tokens: Ints) -> Ints:
+    def starts(self, tokens: Ints) -> Ints:
         """Where the phrase begins in these tokens, of which the last is a boundary."""
         places = among(tokens, self.phrase[0]).nonzero()[0]
         for step, ids in enumerate(self.phrase[1:], 1):
@@ -62,18 +63,11 @@ class PhraseRule(Rule):
         return places
 
 
-class Contains(PhraseRule):
-    advice = "Choose commoner words for --contains, or drop another rule"
-
-    def holds(self, drafts: Drafts) -> Bools:
-        return drafts.having(self._starts(drafts.tokens))
-
-
 class EndsWith(Contains):
     advice = "Give --end a word that ends a sentence of the text"
 
     def holds(self, drafts: Drafts) -> Bools:
-        starts = self._starts(drafts.tokens)
+        starts = self.starts(drafts.tokens)
         words_so_far = self._vocabulary.is_word.take(drafts.tokens).cumsum()
         at_end = words_so_far.take(drafts.offsets[1:].take(drafts.owners_of(starts)) - 1)
         return drafts.having(starts[words_so_far.take(starts + len(self.phrase) - 1) == at_end])
@@ -82,26 +76,9 @@ class EndsWith(Contains):
         return now._replace(met=now.met or (met_before and not word))
 
 
-class Avoids(PhraseRule):
-    breaks_for_good = True
-
-    def __init__(self, name: str, phrase: Phrase, vocabulary: Vocabulary) -> None:
-        super().__init__(name, phrase, vocabulary)
-        self.advice = f"Drop {name}, or add text"
-
-    def holds(self, drafts: Drafts) -> Bools:
-        return ~drafts.having(self._starts(drafts.tokens))
-
-    def _after(self, met_before: bool, now: _Progress, word: bool) -> _Progress | None:
-        return None if now.met else now
-
-    def _accepts(self, progress: _Progress) -> bool:
-        return True
-
-
 def required(rule: type[Contains], option: str, text: str, index: CaselessIndex) -> Contains:
     """The rule for a phrase that a remix must hold, so each of its tokens must exist."""
-    spellings = _spellings(option, text, index.vocabulary)
+    spellings = index.spell(option, text)
     phrase = tuple(map(index.variants, spellings))
     for token, ids in zip(spellings, phrase, strict=True):
         if not len(ids):
@@ -112,29 +89,3 @@ def required(rule: type[Contains], option: str, text: str, index: CaselessIndex)
                 impossible=True,
             )
     return rule(f'{option} "{text}"', phrase, index.vocabulary)
-
-
-def avoided(texts: tuple[str, ...], index: CaselessIndex) -> list[Avoids]:
-    """Rules for those of the phrases that the text could give."""
-    vocabulary, rules = index.vocabulary, []
-    for text in texts:
-        phrase = tuple(
-            index.containing(token)
-            if vocabulary.tokenizer.unit == "word" and is_word(token)
-            else index.variants(token)
-            for token in _spellings("--avoid", text, vocabulary)
-        )
-        if all(map(len, phrase)):
-            rules.append(Avoids(f'--avoid "{text}"', phrase, vocabulary))
-    singles = [rule.phrase[0] for rule in rules if len(rule.phrase) == 1]
-    if len(singles) <= 5:  # a few are kept apart, so that a failure can name the one at fault
-        return rules
-    gathered = Avoids(f"--avoid ({len(singles)} words)", (np.concatenate(singles),), vocabulary)
-    return [gathered, *(rule for rule in rules if len(rule.phrase) > 1)]
-
-
-def _spellings(option: str, text: str, vocabulary: Vocabulary) -> list[str]:
-    spellings = vocabulary.tokenizer.spell(text, excerpt=True)
-    if not spellings:
-        raise UsageError(f"{option} is empty. Give it a word or a phrase, or leave it out.")
-    return spellings

@@ -1,14 +1,14 @@
 """A request made concrete for one vocabulary: its prompt, and the rules that follow from it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from markovtext.errors import NoRemixError, UsageError, check_whole
 from markovtext.options import MOST_CONTAINS, MOST_LENGTH, MOST_REMIXES
+from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.default_rules import Balanced, EndsInTime, GoesOn, NotEmpty
 from markovtext.remix.length_rules import Chars, Words
-from markovtext.remix.phrase_rules import Contains, EndsWith, avoided, required
+from markovtext.remix.phrase_rules import Contains, EndsWith, required
 from markovtext.remix.prompt import Prompt
 from markovtext.remix.rule import Rule
 from markovtext.tokens.caseless import CaselessIndex
@@ -55,25 +55,19 @@ class Plan:
     asked: list[Rule]  # the rules that the user typed, which a guide can aim at
 
     @classmethod
-    def of(
-        cls,
-        count: int,
-        request: Request,
-        vocabulary: Vocabulary,
-        index: Callable[[], CaselessIndex],
-    ) -> "Plan":
-        """`index` is only called if the request has words to look for."""
+    def of(cls, count: int, request: Request, index: CaselessIndex, avoidance: Avoidance) -> "Plan":
         check_request(count, request)
-        prompt, asked = Prompt(vocabulary), list[Rule]()
-        if request.get("start"):
-            prompt = Prompt.of(request["start"], index())
-        if any(map(request.get, ("contains", "end", "avoid"))):
-            words = index() if prompt.vocabulary is vocabulary else CaselessIndex(prompt.vocabulary)
-            for text in request.get("contains", ()):
-                asked.append(required(Contains, "--contains", text, words))
-            if request.get("end"):
-                asked.append(required(EndsWith, "--end", request["end"], words))
-            asked += avoided(request.get("avoid", ()), words)
+        prompt, asked = Prompt(index.vocabulary), list[Rule]()
+        if request.get("start", "").strip():
+            prompt = Prompt.of(request["start"], index)
+        if prompt.vocabulary is not index.vocabulary:
+            index = CaselessIndex(prompt.vocabulary)
+        for text in request.get("contains", ()):
+            asked.append(required(Contains, "--contains", text, index))
+        if request.get("end"):
+            asked.append(required(EndsWith, "--end", request["end"], index))
+        avoid, avoid_file = request.get("avoid", ()), request.get("avoid_file")
+        asked += avoidance.rules(avoid, avoid_file, prompt.vocabulary)
         for rule, side in _BOUNDS:
             if bound := request.get(f"{side}_{rule.noun}"):
                 asked.append(rule(side, bound, prompt))

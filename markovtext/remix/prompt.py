@@ -1,6 +1,5 @@
 """--start: the opening of every remix. It is shown as typed, and checked as its nearest tokens."""
 
-import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,7 +27,7 @@ class Prompt:
     @classmethod
     def of(cls, text: str, index: CaselessIndex) -> "Prompt":
         vocabulary = index.vocabulary
-        spellings = vocabulary.tokenizer.spell(text, excerpt=True)
+        spellings = index.spell("--start", text)
         variants = [index.variants(token) for token in spellings]
         ids = vocabulary.table.find(Spans.of(spellings))
         for place, token in enumerate(spellings):
@@ -39,14 +38,7 @@ class Prompt:
                 ids[place] = variants[place][0]
         if len(absent := (ids == ABSENT).nonzero()[0]):
             vocabulary, ids[absent] = vocabulary.extended([spellings[place] for place in absent])
-        prompt = cls(vocabulary, f'--start "{text}"', spellings, ids, variants)
-        if prompt.ends_unknown:
-            logging.getLogger("markovtext").warning(
-                '"%s" is not in the text, so the remix goes on from plain frequencies.%s',
-                spelling.surface(spellings[-1]),
-                index.suggestion(spellings[-1]),
-            )
-        return prompt
+        return cls(vocabulary, f'--start "{text}"', spellings, ids, variants)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -13,6 +13,7 @@ import numpy as np
 from markovtext._support.arrays import Floats, Ints
 from markovtext._support.progress import tracked
 from markovtext.remix import failures, proposals
+from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.collector import Collector, Dress
 from markovtext.remix.contradictions import check_rules
 from markovtext.remix.plan import Plan, Request
@@ -24,7 +25,6 @@ from markovtext.sampling.graph import Graph
 from markovtext.sampling.reversal import Reversal
 from markovtext.sampling.sampler import generator
 from markovtext.tokens.caseless import CaselessIndex
-from markovtext.tokens.vocabulary import Vocabulary
 
 # The most work that each way may take without finding a remix.
 FIRST_WORK = 20_000
@@ -54,15 +54,15 @@ class Space(NamedTuple):
 class Remixable(Protocol):
     """What a search needs of a text or a chain."""
 
-    vocabulary: Vocabulary
-    index: Callable[[], CaselessIndex]
+    index: CaselessIndex
+    avoidance: Avoidance
 
     def space(self, plan: Plan) -> Space: ...
 
 
 def remixes(source: Remixable, count: int, request: Request) -> list[str]:
     rng = generator(request.get("seed"))
-    plan = Plan.of(count, request, source.vocabulary, source.index)
+    plan = Plan.of(count, request, source.index, source.avoidance)
     space = source.space(plan)
     check_rules(plan, space.text_rules)
     collector = Collector(plan, [*plan.rules(space.longest), *space.text_rules], space.dress)

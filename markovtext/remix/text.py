@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from markovtext.errors import UsageError, plural
 from markovtext.ngrams.counting import Counts, count, weighted_counts
 from markovtext.ngrams.trie import ROOT
 from markovtext.options import DEFAULT_MAX_COPY
+from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.contradictions import check_text
 from markovtext.remix.copies import CopyIndex
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
@@ -23,6 +24,7 @@ from markovtext.remix.search import Space
 from markovtext.remix.tracing import Tracer
 from markovtext.sampling.graph import Graph
 from markovtext.sampling.reversal import Reversal
+from markovtext.tokens import spelling
 from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import BOUNDARY_ID
@@ -39,10 +41,17 @@ class TextRemixer:
         self._corpus, self._counts, self._copies = corpus, counts, copies
         self._graph = lru_cache(maxsize=4)(self._make_graph)
         self._backwards = lru_cache(maxsize=2)(self._make_backwards)
-        self.vocabulary = corpus.vocabulary
-        self.index: Callable[[], CaselessIndex] = cache(partial(CaselessIndex, self.vocabulary))
+        self.index = CaselessIndex(corpus.vocabulary)
+        self.avoidance = Avoidance(self.index)
 
     def space(self, plan: Plan) -> Space:
+        if plan.prompt.ends_unknown:
+            last = plan.prompt.spellings[-1]
+            logger.warning(
+                '"%s" is not in the text, so the remix goes on from plain frequencies.%s',
+                spelling.surface(last),
+                self.index.suggestion(last),
+            )
         check_text(plan, self._counts.trie, self.index)
         walker = self._cut if is_endless(self._corpus) and not plan.length else self
         dress = partial(self._tracer.traced, plan.prompt) if plan.request["trace"] else None

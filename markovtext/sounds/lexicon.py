@@ -13,8 +13,8 @@ from functools import lru_cache
 
 from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError
-from markovtext.sounds.datafiles import parsed_file, text_of
 from markovtext.sounds.phones import ALPHABET, PLAIN
+from markovtext.sources.datafiles import parsed_file, text_of
 from markovtext.sources.examples import corpora_folder
 from markovtext.sources.streams import read_errors, shown_name
 from markovtext.tokens.spelling import caseless

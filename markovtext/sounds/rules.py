@@ -8,8 +8,8 @@ from typing import Any
 
 from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError, did_you_mean
-from markovtext.sounds.datafiles import parsed_file, text_of
 from markovtext.sounds.phones import ALPHABET, PLAIN, STRESSES, VOWELS
+from markovtext.sources.datafiles import parsed_file, text_of
 from markovtext.sources.examples import corpora_folder
 from markovtext.sources.streams import shown_name
 from markovtext.tokens.spelling import caseless

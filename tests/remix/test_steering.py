@@ -213,7 +213,7 @@ def test_rare_requests_are_met_on_a_larger_text():
     [
         ({"contains": "Hariet"}, '"Hariet" is not in the text.*Did you mean "Harriet"'),
         ({"contains": "the tea", "avoid": "tea"}, 'contains="the tea" contradicts avoid="tea"'),
-        ({"start": "Emma met Harriet", "max_words": 2}, r"start= .* contradicts max_words=2"),
+        ({"start": "Emma met Harriet", "max_words": 2}, r"start=.* contradicts max_words=2"),
         ({"contains": "met tea"}, '"tea" never follows "met"'),
         ({"contains": "met Harriet at", "max_copy": 2}, "contradicts max_copy=2"),
         ({"max_words": 1}, "single word is never new"),

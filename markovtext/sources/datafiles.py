@@ -1,4 +1,4 @@
-"""The small files that `hear` reads, each parsed once for as long as it does not change."""
+"""Small files that options name, each parsed once for as long as it does not change."""
 
 import os
 from collections.abc import Callable, Hashable
