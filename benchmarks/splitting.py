@@ -1,14 +1,16 @@
 """Sentence splitting on Brown, joined into running text, beside Punkt and markovify."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import markovify
 import numpy as np
 from nltk.tokenize.punkt import PunktSentenceTokenizer
 
 from benchmarks import texts
-from benchmarks.measure import Row, best_of_turns, race
+from benchmarks.measure import Row, best_of_turns, race, skipped
 from markovtext.sources.detokenizing import natural
 from markovtext.sources.formats.plain import PIECE_CHARACTERS
 from markovtext.tokens.chunks import Piece, chunked
@@ -40,6 +42,19 @@ def rows() -> Iterator[Row]:
     yield Row(work, shown["markovtext"], peers, f"F1 {f1:.4f}")
     mine, theirs = best_of_turns(lambda: _split(text), lambda: punkt.tokenize(text), repeats=3)
     yield race("Splitting it", mine, "Punkt, already trained", theirs)
+    yield _foreign()
+
+
+def _foreign() -> Row:
+    work = "Wrong or missed sentence ends in the foreign sentences"
+    if not (path := os.environ.get("MARKOVTEXT_SENTENCES")):
+        return skipped(work, "MARKOVTEXT_SENTENCES is not set")
+    sentences = Path(path).read_text("utf-8").splitlines()
+    text, truth = " ".join(sentences), _ends(sentences)
+    places = np.cumsum([len(chunk) for chunk in text.split()])
+    ours = len(set(places[_split(text)].tolist()) ^ truth)
+    theirs = len(_ends(PunktSentenceTokenizer(text).tokenize(text)) ^ truth)
+    return Row(work, f"{ours:,} in {len(truth):,}", f"Punkt, trained on this text: {theirs:,}")
 
 
 def _split(text: str) -> np.ndarray:

@@ -42,6 +42,9 @@ def matrix_table(
             for first, end in pairwise(shown.starts.tolist())
         )
         body = _as_list(["from", "to"], zip(names, rows, strict=True))
+    ends = parts.matrix.ends[shown.states]
+    if not (counts or boundaries) and ((ends > 0) & (ends < 1)).any():
+        body += "\n(Ends are left out, so each row sums to 1. --boundaries shows them.)"
     tables = [body]
     if chain.order:
         initial = parts.matrix.initial_weights if counts else parts.matrix.initial

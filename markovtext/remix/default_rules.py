@@ -12,9 +12,8 @@ from markovtext.remix.rule import Rule
 from markovtext.sampling.drafts import Drafts
 from markovtext.tokens import brackets
 from markovtext.tokens.spelling import BOUNDARY_ID
-from markovtext.tokens.traits import BLANK, HAS_BRACKET, WORD
+from markovtext.tokens.traits import BLANK
 from markovtext.tokens.vocabulary import Vocabulary
-from markovtext.tokens.words import word_tokens
 
 
 @dataclass(eq=False)
@@ -56,8 +55,8 @@ class Balanced(Rule):
     advice = "Add text, or use --raw"
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._verbatim = vocabulary, vocabulary.tokenizer.verbatim
-        self._brackets, self._left_open = cache(self._brackets_in), cache(self._left_open_by)
+        self._vocabulary = vocabulary
+        self._brackets, self._left_open = cache(vocabulary.brackets_in), cache(self._left_open_by)
 
     def holds(self, drafts: Drafts) -> Bools:
         balanced: Bools = self._depths(drafts) == 0
@@ -68,9 +67,7 @@ class Balanced(Rule):
 
     def _depths(self, drafts: Drafts) -> Ints:
         """How many pairs each draft leaves open, or -1 if it closes one wrongly."""
-        # Where the text was cut at spaces alone, a word may have quotes and brackets on it.
-        mask = HAS_BRACKET if self._verbatim else HAS_BRACKET | WORD
-        places = (self._vocabulary.traits.take(drafts.tokens) & mask == HAS_BRACKET).nonzero()[0]
+        places = self._vocabulary.may_pair.take(drafts.tokens).nonzero()[0]
         owner, tokens = drafts.owners_of(places), tuple(drafts.tokens.take(places).tolist())
         firsts = run_starts(owner).nonzero()[0]
         cuts = pairwise([*firsts.tolist(), len(tokens)])
@@ -81,11 +78,6 @@ class Balanced(Rule):
     def _left_open_by(self, tokens: tuple[int, ...]) -> int:
         still_open = brackets.left_open(chain.from_iterable(map(self._brackets, tokens)))
         return -1 if still_open is None else still_open
-
-    def _brackets_in(self, token: int) -> list[brackets.Bracket]:
-        spelling = self._vocabulary.table[token]
-        pieces = word_tokens(spelling) if self._verbatim and spelling.isprintable() else [spelling]
-        return list(filter(None, map(brackets.bracket, pieces)))
 
 
 @dataclass(eq=False)

@@ -26,6 +26,9 @@ NUMBERED = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# A number with a stop is an ordinal after these, however short the text: "am 3. Mai".
+BEFORE_ORDINALS = ("am", "im", "vom", "zum", "zur", "beim", "der", "den", "dem", "des")
+
 
 def _is_dotted(word: str) -> bool:
     """Like "U.S" or "p.m": single letters with full stops between."""

@@ -1,6 +1,7 @@
 """Which marks open and close, and whether a run of them is balanced."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from markovtext.tokens.spelling import GLUE, SPACE
@@ -20,6 +21,10 @@ OPENING_QUOTES = frozenset(["“", "„", "``", "‘", "‚", "`", "«", "‹"])
 STRAIGHT_QUOTES = frozenset("\"'")
 CHARACTERS = frozenset("".join([*_BRACKETS, *_QUOTES]))
 
+# These have other uses too, so whether they pair depends on the text.
+_EMPHASES = ("*", "**", "***", "_")
+_SMILEYS = (";)", ":)")
+
 
 class Bracket(NamedTuple):
     pair: str
@@ -27,7 +32,7 @@ class Bracket(NamedTuple):
 
 
 def bracket(spelling: str) -> Bracket | None:
-    """The part that a token plays in a pair, if any."""
+    """The part that a token plays in a pair, if it is a bracket or a quote."""
     mark = spelling.strip(GLUE + SPACE)
     if mark in _BRACKETS:
         return Bracket(_BRACKETS[mark], mark in OPENING_BRACKETS)
@@ -39,6 +44,22 @@ def bracket(spelling: str) -> Bracket | None:
     if mark in "'’":
         return None  # an apostrophe
     return Bracket(_QUOTES[mark], None if mark == '"' else mark in OPENING_QUOTES)
+
+
+def doubtful_bracket(spelling: str, spellings: Callable[[], str]) -> Bracket | None:
+    """Likewise for emphasis, and for the end of "(it is hot;)". `spellings` gives all tokens.
+
+    Emphasis pairs in a text that opens any with that mark. A smiley on a word is a stop and a
+    bracket in a text that has brackets, and no smiley that stands alone.
+    """
+    mark, left, right = spelling.strip(GLUE), spelling.startswith(GLUE), spelling.endswith(GLUE)
+    if mark in _SMILEYS and left:
+        winks = any(f" {smiley} " in spellings() for smiley in _SMILEYS)
+        return Bracket("()", False) if "(" in spellings() and not winks else None
+    if mark not in _EMPHASES or not (left or right) or spelling == f"{GLUE}*{GLUE}":  # as in 2*3
+        return None
+    opened = re.search(rf" {re.escape(mark)}(?:{GLUE}|[^\W_])", spellings())
+    return Bracket(mark, None if left and right else right) if opened else None
 
 
 def left_open(brackets: Iterable[Bracket]) -> int | None:

@@ -52,6 +52,12 @@ class Chunks:
         ends: Bools = self.ends_passage | np.append(np.diff(self.line_numbers) > 1, True)
         return ends
 
+    def passages_at(self, places: Ints) -> Ints:
+        return self.passages.take(self.line_starts.searchsorted(places, "right") - 1)
+
+    def strings_at(self, places: Ints) -> list[str]:
+        return self.table.strings(self.ids.take(places, mode="clip"))
+
 
 def chunked(pieces: Iterable[Piece], verbatim: bool) -> Chunks:
     builder = TableBuilder.starting_with(StringTable.of(RESERVED))

@@ -19,7 +19,7 @@ UNSPACED = (
 _LETTERS = (
     "\u0e01-\u0e2e\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"  # the commonest that start a token
 )
-UNSPACED_STOPS = "。！？｡។။"
+UNSPACED_STOPS = "。！？｡។။།༎"
 CLOSERS = "\"'”’“»«›‹)]}」』）】》〉_*"
 ENDLESS = 10_000  # bytes without a space, which no word or address has
 

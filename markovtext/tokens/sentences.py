@@ -1,12 +1,13 @@
 """Where sentences end: decided from how one chunk ends and how the next begins."""
 
+import re
 from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
 
-from markovtext._support.arrays import Bools, Ints
-from markovtext.tokens import abbreviations
+from markovtext._support.arrays import Bools, Ints, run_starts
+from markovtext.tokens import abbreviations, evidence
 from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.cleaning import CLOSERS, UNSPACED_STOPS
 from markovtext.tokens.spelling import GLUE, SPACE
@@ -24,6 +25,8 @@ class Ending(IntEnum):
     TRAILING_OFF = 6  # "home..."
     CERTAIN = 7  # a mark with no other use, such as 。 or ।
     SHORT = 8  # "pct." or "day.", which may be an abbreviation that we do not know
+    NUMBER = 9  # "3.", which may be an ordinal or the label of an item
+    CLIPPED = 10  # "Mrd." or "z.", with no vowel, if the passage never has it without the stop
 
 
 class Opening(IntEnum):
@@ -40,6 +43,7 @@ class Opening(IntEnum):
 
 
 # Y: a sentence ends. c: only in text written without capitals. s: unless a speaker is named next.
+# w: only before a word that the passage mostly writes in lower case. o: unless it is an ordinal.
 _TABLE = """
                   MARK  LOWER  DIGIT  CAPITAL  CASELESS  STARTER  SPEAKING  CLOSER  SYMBOL  DASH
     NONE          -     -      -      -        -         -        -         -       -       -
@@ -51,14 +55,26 @@ _TABLE = """
     TRAILING_OFF  -     -      -      Y        -         Y        -         -       -       -
     CERTAIN       Y     Y      Y      Y        Y         Y        Y         -       Y       Y
     SHORT         -     c      Y      Y        Y         Y        c         -       Y       Y
+    NUMBER        -     c      Y      o        Y         o        c         -       Y       Y
+    CLIPPED       -     c      -      w        Y         Y        c         -       Y       Y
 """
 _DECISIONS = np.array([row.split()[1:] for row in _TABLE.strip().splitlines()[1:]])
 _CERTAIN_STOPS = UNSPACED_STOPS + "।॥؟۔።։"
+_LISTED = abbreviations.LEADING | abbreviations.TRAILING
+_OPENERS = "\"'`“‘„«»([{_*¿¡$£€-—–"
+_CLOSING = frozenset(["»", "”", "’", ")", "]", "''", ":)", ":-)", ":(", ":-(", ";)", ";-)", "།"])
+_RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_FOOTNOTES = re.compile(rf"(?:\[[\w,–-]{{1,9}}\]|[{_RAISED_DIGITS}]){{1,20}}$")
+_GREEK_QUESTION = re.compile("[Ά-ώἀ-ῼ];").fullmatch
+_CLIPPED = re.compile("(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]{0,3}").fullmatch
 _STARTERS = frozenset(
     """
     The A An This That These Those There Then They He She It We You I His Her Its Our Their My
     But And Or So Yet If When While As In On At For With From By To After Before Since Although
     However What Who Why How Where Some All Each Both Such No Not Now Here One Mr Mrs Thus
+    Therefore Hence Indeed Perhaps Even Also Still Meanwhile Furthermore Moreover Nevertheless
+    Besides Finally First Instead Otherwise Because Though During About Among Either Neither Any
+    Many Most Other Another Every Several Only Let Is Are Was Were Did Does Would Could Your Which
     """.split()  # noqa: SIM905
 )
 _SPEAKING = frozenset(
@@ -67,14 +83,12 @@ _SPEAKING = frozenset(
     inquired muttered murmured yelled added repeated snapped screamed
     """.split()  # noqa: SIM905
 )
+_SPEAKING_CHUNKS = Spans.of(word + stop for word in _SPEAKING for stop in ("", *",.;:"))
 
 
 def sentence_ends(chunks: Chunks) -> Ints:
     """The positions of the chunks that end a sentence with a mark, ascending."""
-    table, ids = chunks.table, chunks.ids
-    endings_of = _endings(table)
-    places = (endings_of > 0).take(ids).nonzero()[0]
-    endings = endings_of[ids[places]]
+    places, endings = _stops(chunks)
     paragraph_ends = chunks.line_lasts[chunks.ends_paragraph]
     limits = paragraph_ends[paragraph_ends.searchsorted(places)]
 
@@ -84,16 +98,27 @@ def sentence_ends(chunks: Chunks) -> Ints:
     endings[closed] = Ending.QUOTED
     after[closed] = openings(chunks, places[closed] + 1)
 
-    dashed = (after == Opening.DASH).nonzero()[0]  # as in «Иди!» — сказал он
+    dashed = (after == Opening.DASH) & (places + 1 < limits)  # as in «Иди!» — сказал он
     after[dashed] = openings(chunks, places[dashed] + 2)
 
     decisions = _DECISIONS[endings, after]
-    ends = (decisions == "Y") | (places == limits)
-    unsure = (decisions == "s").nonzero()[0]
-    ends[unsure] |= openings(chunks, places[unsure] + 2) != Opening.SPEAKING
-    unsure = (decisions == "c").nonzero()[0]
-    ends[unsure] |= _began_in_lower_case(chunks, places[unsure], [places[ends], paragraph_ends])
-    return places.compress(ends)
+    inner = places < limits
+    ends = (decisions == "Y") | ~inner
+    if (unsure := inner & (decisions == "s")).any():
+        ends[unsure] = openings(chunks, places[unsure] + 2) != Opening.SPEAKING
+    if (unsure := inner & (decisions == "w")).any():
+        ends[unsure] = evidence.mostly_in_lower_case(chunks, places[unsure] + 1)
+    if (unsure := inner & (decisions == "o")).any():
+        may_be_noun = after[unsure] == Opening.CAPITAL
+        ends[unsure] = ~evidence.are_ordinals(chunks, places[unsure], may_be_noun)
+    if (unsure := inner & (decisions == "c")).any():
+        sure, doubtful = inner & (endings == Ending.STOP), places[unsure]
+        habit = evidence.is_habit(chunks, doubtful, places[sure], after[sure] == Opening.LOWER, 1)
+        ends[unsure] = habit | _began_in_lower_case(chunks, doubtful, places[ends], paragraph_ends)
+    if (unsure := inner & (endings == Ending.NUMBER)).any():
+        ends[unsure] &= ~evidence.are_labels(chunks, places[unsure], places[ends])
+    found = places.compress(ends)
+    return found.compress(run_starts(found))  # a stop that is a closer too was found twice
 
 
 def openings(chunks: Chunks, places: Ints) -> Ints:
@@ -104,25 +129,40 @@ def openings(chunks: Chunks, places: Ints) -> Ints:
     # Most start with a small letter, which settles it unless the word is one of a few.
     table, first = chunks.table, chunks.table.data[chunks.table.offsets[:-1]]
     small = (first >= ord("a")) & (first <= ord("z"))
-    small[table.find(Spans.of(word + stop for word in _SPEAKING for stop in ("", *",.;:")))] = False
+    small[table.find(_SPEAKING_CHUNKS)] = False
     classes = _classified(table, wanted & ~small, _opening)
     classes[small] = Opening.LOWER
     return classes.take(ids)
 
 
-def _began_in_lower_case(chunks: Chunks, places: Ints, ends: list[Ints]) -> Bools:
-    starts = np.sort(np.concatenate([[0], *(places + 1 for places in ends)]))
-    began = openings(chunks, starts[starts.searchsorted(places, "right") - 1])
-    lower: Bools = began == Opening.LOWER
-    return lower
+def _stops(chunks: Chunks) -> tuple[Ints, Ints]:
+    """The positions of the chunks that may end a sentence, and the Ending of each."""
+    ids, endings_of = chunks.ids, _endings(chunks.table)
+    places = (endings_of > 0).take(ids).nonzero()[0]
+    endings = endings_of[ids[places]]
+    if len(unsure := (endings == Ending.CLIPPED).nonzero()[0]):
+        words = list(map(_word_of, chunks.strings_at(places[unsure])))
+        endings[unsure[evidence.counts(chunks, places[unsure], words) > 0]] = Ending.SHORT
+    return places, endings
+
+
+def _began_in_lower_case(chunks: Chunks, places: Ints, *ends: Ints) -> Bools:
+    """A number or a symbol has no case, so there the next chunk is asked."""
+    starts = np.sort(np.concatenate([[0], *(own + 1 for own in ends)]))
+    starts = starts[starts.searchsorted(places, "right") - 1]
+    first, second = openings(chunks, starts + np.array([[0], [1]]))
+    caseless = np.isin(first, [Opening.DIGIT, Opening.SYMBOL, Opening.DASH])
+    began = np.where(caseless, second, first)
+    return ~np.isin(began, [Opening.CAPITAL, Opening.STARTER, Opening.CASELESS])
 
 
 def _endings(table: StringTable) -> Ints:
-    """The Ending of each distinct chunk. Its last byte rules out most without a closer look."""
-    marks = ".!?…" + _CERTAIN_STOPS + CLOSERS + GLUE + SPACE
+    """The Ending of each distinct chunk. Its last bytes rule out most without a closer look."""
+    marks = ".!?…" + _CERTAIN_STOPS + _RAISED_DIGITS + CLOSERS + GLUE + SPACE
     possible = np.zeros(256, np.bool_)
     possible[[mark.encode()[-1] for mark in marks]] = True
-    return _classified(table, possible[table.data[table.offsets[1:] - 2]], _ending)
+    before, last = table.data[table.offsets[1:] - 3], table.data[table.offsets[1:] - 2]
+    return _classified(table, possible[last] | ((last == ord(";")) & (before > 127)), _ending)
 
 
 def _classified(table: StringTable, wanted: Bools, classify: Callable[[str], int]) -> Ints:
@@ -133,13 +173,17 @@ def _classified(table: StringTable, wanted: Bools, classify: Callable[[str], int
 
 
 def _ending(chunk: str) -> Ending:
+    if len(chunk) > 5 and chunk[-1] == "." and chunk[:-1].isalpha() and chunk[:-1] not in _LISTED:
+        return Ending.STOP  # as most do, so this comes first
     text = chunk.rstrip(GLUE + SPACE)
+    if text[-1:] in "]" + _RAISED_DIGITS:
+        text = _FOOTNOTES.sub("", text)
     bare = text.rstrip(CLOSERS)
     quoted = len(bare) < len(text)
     if bare.endswith(("..", "…")):
         return Ending.TRAILING_OFF
     if bare.endswith("."):
-        word = bare[:-1].rpartition("--")[2].lstrip("\"'“‘([_")
+        word = _word_of(bare)
         if word in abbreviations.LEADING:
             return Ending.NONE
         if quoted:
@@ -148,23 +192,38 @@ def _ending(chunk: str) -> Ending:
             return Ending.ABBREVIATED
         if word.lower() in abbreviations.NUMBERED:
             return Ending.NUMBERED
+        if len(word) <= 3 and bare[:-1].isdecimal():
+            return Ending.NUMBER
+        if _CLIPPED(word):
+            return Ending.CLIPPED
         return Ending.SHORT if len(word) <= 3 else Ending.STOP
-    if bare.endswith(("!", "?")):
+    if bare.endswith(("!", "?")) or _GREEK_QUESTION(bare[-2:]):
         return Ending.QUOTED if quoted else Ending.EXCLAIMED
     if bare and bare[-1] in _CERTAIN_STOPS:
         return Ending.QUOTED if quoted else Ending.CERTAIN
     return Ending.NONE
 
 
+def _word_of(chunk: str) -> str:
+    """What stands before the last stop, back to any hyphen: "hr" in "24-hr."."""
+    return chunk.rpartition(".")[0].rpartition("-")[2].lstrip(_OPENERS)
+
+
 def _opening(chunk: str) -> Opening:
-    if chunk in ("»", "”", "’", ")", "]", "''", ":)", ":-)", ":(", ":-(", ";)", ";-)"):
+    if chunk in _STARTERS:
+        return Opening.STARTER
+    if chunk[0].isupper() and chunk[-1].isalpha():  # as most are, so this comes first
+        return Opening.CAPITAL
+    if chunk.rstrip(GLUE) in _CLOSING:
         return Opening.CLOSER
     if chunk in ("—", "–", "-", "--"):
         return Opening.DASH
-    word = chunk.lstrip("\"'`“‘„«»([{_*¿¡$£€-—–").rstrip(",.;:")
+    word = chunk.lstrip(_OPENERS).rstrip(",.;:")
     first = word[:1]
     if first.isupper():
-        return Opening.STARTER if word in _STARTERS else Opening.CAPITAL
+        return (
+            Opening.STARTER if word in _STARTERS and not chunk.endswith("A.") else Opening.CAPITAL
+        )
     if word in _SPEAKING or word.startswith(("と", "っ")):
         return Opening.SPEAKING
     if first.islower():

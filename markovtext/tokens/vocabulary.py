@@ -9,11 +9,13 @@ import numpy as np
 
 from markovtext._support.arrays import Bools, Ints
 from markovtext.tokens import spelling, traits
+from markovtext.tokens.brackets import Bracket, bracket, doubtful_bracket
 from markovtext.tokens.spelling import BOUNDARY_ID, END, RESERVED, UNKNOWN, UNKNOWN_ID
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
-from markovtext.tokens.traits import BLANK, UNSPACED, WORD
+from markovtext.tokens.traits import BLANK, HAS_BRACKET, UNSPACED, WORD
+from markovtext.tokens.words import word_tokens
 
 _TOKENS_PER_CALL = 1000  # a dict takes in about this many in the time of one call to `find`
 
@@ -23,6 +25,7 @@ class Vocabulary:
     table: StringTable  # the spellings, in order of first appearance, after the RESERVED ones
     tokenizer: Tokenizer
     _calls: list[int] = field(default_factory=lambda: [0], init=False, repr=False)
+    _known_brackets: dict[str, Bracket | None] = field(default_factory=dict, init=False, repr=False)
     _known_labels: dict[int, str] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -58,6 +61,25 @@ class Vocabulary:
     def widths(self) -> Ints:
         """(tokens,), the number of characters that each prints as."""
         return traits.widths(self.table, self.tokenizer.unit)
+
+    @cached_property
+    def may_pair(self) -> Bools:
+        """(tokens,), those for which `brackets_in` may find something."""
+        marked: Bools = self.traits & HAS_BRACKET > 0
+        # Emphasis is no trait, since the traits of a saved model cannot change.
+        places = ((self.table.data == ord("*")) | (self.table.data == ord("_"))).nonzero()[0]
+        marked[self.table.offsets.searchsorted(places, "right") - 1] = True
+        # Only where the text was cut at spaces alone may a word have such marks on it.
+        return marked if self.tokenizer.verbatim else marked & ~self.is_word
+
+    def brackets_in(self, token: int) -> list[Bracket]:
+        """The brackets, quotes and marks of emphasis that a token opens or closes."""
+        whole, known = self.table[token], self._known_brackets
+        pieces = word_tokens(whole) if self.tokenizer.verbatim and whole.isprintable() else [whole]
+        for piece in pieces:
+            if piece not in known:
+                known[piece] = bracket(piece) or doubtful_bracket(piece, self.table.text)
+        return list(filter(None, map(known.get, pieces)))
 
     def word_starts(self, ids: Ints) -> Bools:
         """Which of these tokens begin a word. Characters make one word until the next space."""

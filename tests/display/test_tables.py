@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+import markovtext
 from markovtext import Chain, MarkovTextError, load, train
 from markovtext.display.tables import matrix_csv, matrix_table
 from tests.chains.samples import HOSTILE, ring
@@ -85,3 +86,10 @@ def test_no_control_character_reaches_a_terminal(write):
     for chain in (ring(HOSTILE), Chain({"a": {}}, None, {"a": {"\x1b[2J": 1}})):
         assert "\x1b" not in write(chain)
     assert "\\x1b[2J" in write(ring(HOSTILE))
+
+
+def test_a_line_says_that_ends_are_left_out_where_that_changes_a_number():
+    sam = markovtext.train(["I am Sam", "Sam I am"]).matrix()
+    assert matrix_table(sam).endswith("each row sums to 1. --boundaries shows them.)")
+    assert "left out" not in matrix_table(sam, boundaries=True) + matrix_table(sam, counts=True)
+    assert "left out" not in matrix_table(markovtext.train(["I am Sam", "I am not"]).matrix())

@@ -29,11 +29,49 @@ def sequences(text, **options):
         "Prices rose 5 pct. in the year.| I love it. :)| Hello there.| how are you?",
         "«Иди!» — сказал он в г. Москве.| — Нет.",
         "你去吗?|我不去!|好吧。",
+        "2 cups of tea.| you like rain.| we like snow.",
+        "@sam i like tea.| do you?| we do.",
+        "I like tea.| you like rain.| we like ice.| they do not.",
+        "2 Prices rose 5 pct. in May and 6 ins. of rain fell.",
+        "It opened in spring.[2]| It closed.[3][a]| “Why?”[4]| Nobody knows.¹²| See a[2] Then.",
+        "1. Boil it.| 2. Wait.",
+        "Do this: 1. Boil it for 12.| 2. Then wait.| 3. Pour.",
+        "How many?| 12.| That is all.| See Table 1.| See Table 2.| I am 12.| Tom is 13.",
+        "Τι κάνεις;| Είμαι καλά.| Πού είναι;| Εδώ.",
+        "It was late; We left.",
+        "ང་བོད་པ་ཡིན།| ཁྱེད་རང་སུ་ཡིན། །|ཁོ་འགྲོ།",
+        "Er kam am 3. Mai, z. B. mit 2 Mrd. Euro.| Sie blieb.",
+        "It was a 24-hr. test by J. A. Abel and ex-Gov. Okoro.| Plan b.| Plan b failed.",
     ],
 )
 def test_sentences(marked):
     expected = [sentence.strip() for sentence in marked.split("|")]
     assert sequences(marked.replace("|", ""), split="sentences") == expected
+
+
+def test_a_number_that_opens_a_line_is_the_label_of_an_item():
+    items = ["7. Boil it", "12. Wait a little", "3. Pour"]
+    assert sequences("\n".join(items)) == items
+    assert sequences("\n\n".join(items), split="sentences") == items
+
+
+def test_ordinals_are_learned_from_each_text_alone():
+    nouns = ["Platz", "Sieg", "Tor", "Spiel", "Titel", "Lauf", "Sprung", "Wurf"]
+    german = [f"Das war ihr {3 * place + 4}. {noun}." for place, noun in enumerate(nouns)]
+    german += ["Es waren 12.", "Dann kam sie dann und dann."]
+    assert sequences(" ".join(german), split="sentences") == german
+    english = ["Ann scored 12.", "Tom scored 15."]
+    both = [" ".join(german), " ".join(english)]
+    assert sequences(both, split="sentences") == german + english
+
+
+def test_an_abbreviation_ends_a_sentence_before_a_word_that_is_usually_small():
+    expected = ["Es kostet 2 Mrd. Euro und dann 3 Mrd.", "Dann kam er dann doch."]
+    assert sequences(" ".join(expected), split="sentences") == expected
+
+
+def test_hundreds_of_small_sentences_after_a_number_stay_apart():
+    assert len(sequences("2 cups of tea. " * 300, split="sentences")) == 300
 
 
 PROSE = [

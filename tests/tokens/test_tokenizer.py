@@ -49,6 +49,8 @@ def tokens(text, **options):
         ("@robin #tea :) sam@example.org, 👨‍👩‍👧👍", "@robin #tea :) sam@example.org , 👨‍👩‍👧 👍"),
         ("猫が寝る。「犬！」用Python写", "猫 が 寝 る 。 「 犬 ！ 」 用 Python 写"),
         ("मैं घर जाता हूँ।", "मैं घर जाता हूँ ।"),
+        ("hi <:blob_wave:123456>, <a:cat:7><:b:8>", "hi <:blob_wave:123456> , <a:cat:7> <:b:8>"),
+        (":pizza::+1: at 10:30:15 a:bc:d", ":pizza: :+1: at 10:30:15 a : bc : d"),
         ("Wait... what?!", "Wait ... what ?!"),
     ],
 )
