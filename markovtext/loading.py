@@ -79,7 +79,7 @@ def retrain(sources: tuple[StrPath, ...], given: dict[str, Any]) -> Model:
             parts, own = read_model(source, verify=True)
             _check_same(source, own, asdict(chosen) if chosen else given, _TOKENIZING)
             chosen = chosen or _changed(own, given)
-            # A copy lets go of the file, which Windows cannot replace while it is mapped.
+            # A copy lets go of the rest of the file, whose counts are of no more use.
             materials[place] = copy.deepcopy(needed(parts.corpus))
         elif kind != "text":
             what = "an ARPA model, which has no counts" if kind == "arpa" else "a chain file"
@@ -112,6 +112,8 @@ def _chain(name: str, given: dict[str, Any]) -> "Chain":
 def _saved_model(source: StrPath, given: dict[str, Any]) -> Model:
     parts, saved = read_model(source)
     _check_same(source, saved, given, [*_TOKENIZING, *declared(TextOptions), "column", "speaker"])
+    if not parts.counts:
+        refuse(given, declared(SmoothingOptions), f"needs counts, and {source} is already smoothed")
     if given.get("order", 0) > (own := parts.trie.order):
         raise MarkovTextError(
             f"{source} was trained at order {own}, so it serves orders 0 to {own}. For more, "

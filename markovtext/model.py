@@ -71,16 +71,14 @@ class Model:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
         from markovtext.storage.arpa_writing import save_arpa
         from markovtext.storage.model_file import save_model
-        from markovtext.training import trained
 
-        parts, given = self._parts, checked("Model.save", SmoothingOptions, options)
-        smoothing = self._smoothing.changed(**given)
+        parts = self._parts
+        smoothing = self._smoothing_for(checked("Model.save", SmoothingOptions, options))
         if output_kind(path, smoothing.name) == "arpa":
             save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary)
             return
-        if parts.trie.order > self._order:
-            parts = trained([needed(parts.corpus)], self._options)
-        save_model(path, parts, replace(self._options, smoothing=smoothing.name, k=smoothing.k))
+        saved = replace(self._options, smoothing=smoothing.name, k=smoothing.k)
+        save_model(path, parts.lowered(self._order), saved)
 
     @overload
     def remix(self, *, trace: Literal[True], **options: Unpack[RemixOptions]) -> "Traced": ...
@@ -266,11 +264,14 @@ class Model:
     def _new_scorer(self, given: dict[str, Any]) -> "Scorer":
         from markovtext.scoring.scorer import Scorer
 
-        if not self.smoothing:
-            refuse(given, ["smoothing", "k"], "needs counts, and this model is already smoothed")
-        smoothing = self._smoothing.changed(given.get("smoothing"), given.get("k"))
+        smoothing = self._smoothing_for(given)
         backoff, fragment = partial(self._parts.backoff, smoothing), given.get("fragment", False)
         return Scorer(self._parts.vocabulary, self._served(given), backoff, fragment)
+
+    def _smoothing_for(self, given: dict[str, Any]) -> Smoothing:
+        if not self.smoothing:
+            refuse(given, ["smoothing", "k"], "needs counts, and this model is already smoothed")
+        return self._smoothing.changed(given.get("smoothing"), given.get("k"))
 
     def _served(self, given: dict[str, Any]) -> int:
         order: int = given.get("order", self._order)

@@ -1,7 +1,7 @@
 """What a model is made of: training makes it, a file stores it, and a Model answers from it."""
 
 import threading
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -85,6 +85,17 @@ class ModelParts:
                 self.smoothed[order, smoothing] = backoff
         return backoff
 
+    def lowered(self, order: int) -> "ModelParts":
+        """The same, without the n-grams that a lower order cannot use."""
+        if order == self.trie.order:
+            return self
+        whole, (contexts, rows) = self.trie, self.trie.levels[order + 1 : order + 3]
+        arrays = whole.starts[: contexts + 1], whole.tokens[:rows], whole.suffixes[:rows]
+        trie = Trie(whole.levels[: order + 3], *arrays)
+        counts = self.counts and Counts(trie, self.counts.cumulative[: rows + 1])
+        fixed = self.fixed and replace(self.fixed.lowered(order), trie=trie)
+        return ModelParts(self.vocabulary, trie, self.corpus, counts, fixed)
+
     def summary(self, options: Options, order: int) -> dict[str, Any]:
         """What `info` tells. Sizes leave out starts and ends, and are None if they are unknown."""
         facts = dict.fromkeys(["order", "sequences", "tokens", "words"])
@@ -92,7 +103,7 @@ class ModelParts:
         facts |= dict.fromkeys(["unit", "split", "tokenizer", "lowercase"]) | kept(options)
         facts |= {"order": order, "ngrams": np.diff(self.trie.levels)[2 : order + 2].tolist()}
         if not (corpus := self.corpus):
-            return facts | {"k": None, "sources": None, "documents": []}
+            return facts | {"sources": None, "documents": []} | ({} if self.counts else {"k": None})
         if options.unit == "char":
             words = self.vocabulary.word_starts(corpus.tokens).sum()
         else:
@@ -120,7 +131,7 @@ class ModelParts:
 def needed(part: Part | None) -> Part:
     if part is None:
         raise MarkovTextError(
-            "an ARPA model has no counts, so it is only for scoring: score, perplexity, next, "
-            "choose and hear. For anything else, use the text or a .markov file."
+            "a model without its text, such as one from ARPA, is only for scoring: score, "
+            "perplexity, next, choose and hear. For anything else, train on the text."
         )
     return part

@@ -49,7 +49,8 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
         raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
     model = retrain(sources, checked("train", TrainingOptions, given))
     model.save(output)
-    holds = " It holds the source text, so share it only as you would the text." * (kind == "model")
+    has_text = kind == "model" and model._parts.corpus is not None
+    holds = " It holds the source text, so share it only as you would the text." * has_text
     logger.info("Saved %s, of order %d.%s", output, model.order, holds)
 
 
@@ -68,7 +69,7 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
 
     facts = load(*sources, **given).info()
     if facts.get("tokens", 0) is None:
-        logger.info("An ARPA model has no counts, so it is only for scoring.")
+        logger.info("This model lacks its text, so it is only for scoring.")
     if output == "json":
         click.echo(as_json(facts))
         return

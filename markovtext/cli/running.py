@@ -50,6 +50,12 @@ class Commands(click.Group):
         try:
             try:
                 return super().invoke(ctx)
+            except (LookupError, ValueError, ArithmeticError, RecursionError, MemoryError) as error:
+                if not isinstance(error, MarkovTextError):
+                    from markovtext.storage.model_file import check_files_in_use
+
+                    check_files_in_use()
+                raise
             finally:
                 sys.stdout.flush()
         except MarkovTextError as error:

@@ -1,7 +1,5 @@
 """Giving ends to text that has almost none, so that its remixes are of a readable length."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from markovtext.tokens.corpus import Corpus
@@ -33,5 +31,5 @@ def cut_up(corpus: Corpus) -> Corpus:
     if unit == "char":  # the boundary takes the place of the space
         tokens[np.intersect1d(cuts, good)] = BOUNDARY_ID
         cuts = np.setdiff1d(cuts, good)
-    sources = corpus.source_starts + cuts.searchsorted(corpus.source_starts, "right")
-    return replace(corpus, tokens=np.insert(tokens, cuts, BOUNDARY_ID), source_starts=sources)
+    tokens = np.insert(tokens, cuts, BOUNDARY_ID)
+    return corpus.moved(tokens, lambda places: places + cuts.searchsorted(places, "right"))

@@ -1,4 +1,4 @@
-"""Named arrays in the safetensors layout, memory-mapped.
+"""Named arrays in the safetensors layout, with checksums. A large file is memory-mapped.
 
 The safetensors package copies what it loads, and opening a model must cost nothing.
 """
@@ -8,9 +8,10 @@ import mmap
 import os
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -29,6 +30,9 @@ _TYPES = {
 }
 _NAMES = {np.dtype(code): name for name, code in _TYPES.items()}
 _CHECKSUM = "checksum"  # the last array: the CRC-32 of every byte before it
+_SAMPLED = "sampled_checksum"  # the one before it: the CRC-32 of the header and of a sample
+_SAMPLE, _STRIDE = 1 << 10, 1020 << 10  # so any MiB of an array holds a whole sample
+_MOST_READ = 32 << 20  # bytes; a larger file is mapped, and to check it all would undo that
 _MOST_HEADER = 100_000_000  # as safetensors allows
 
 
@@ -45,13 +49,15 @@ def write_arrays(file: BinaryIO, arrays: Mapping[str, Ints], metadata: Mapping[s
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
     header: dict[str, object] = {"__metadata__": metadata}
     offset = 0
-    for name, array in [*ordered, (_CHECKSUM, np.zeros(4, np.uint8))]:
+    crc = np.zeros(4, np.uint8)
+    for name, array in [*ordered, (_SAMPLED, crc), (_CHECKSUM, crc)]:
         span = [offset, offset := offset + array.nbytes]
         header[name] = {"dtype": _NAMES[array.dtype], "shape": [len(array)], "data_offsets": span}
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
-    parts: list[Any] = [len(text).to_bytes(8, "little"), text]
-    parts += [np.ascontiguousarray(array).data for _, array in ordered]
+    head = len(text).to_bytes(8, "little") + text
+    contents = [np.ascontiguousarray(array) for _, array in ordered]
+    parts: list[Any] = [head, *(array.data for array in contents), _sampled(head, contents)]
 
     checksum = 0
 
@@ -70,35 +76,58 @@ def write_arrays(file: BinaryIO, arrays: Mapping[str, Ints], metadata: Mapping[s
     file.write(checksum.to_bytes(4, "little"))
 
 
-class MappedFile:
+def _sampled(head: bytes, arrays: Iterable[Ints]) -> bytes:
+    checksum = zlib.crc32(head)
+    for array in arrays:
+        data = array.view(np.uint8).data
+        for start in range(0, len(data), _STRIDE):
+            checksum = zlib.crc32(data[start : start + _SAMPLE], checksum)
+    return checksum.to_bytes(4, "little")
+
+
+def _is_whole(content: memoryview) -> bool:
+    return zlib.crc32(content[:-4]).to_bytes(4, "little") == content[-4:]
+
+
+_unchecked: WeakKeyDictionary[mmap.mmap, StrPath] = WeakKeyDictionary()
+
+
+def damaged_files() -> list[StrPath]:
+    """Check in full the files that are in use and were only sampled."""
+    return [
+        path for content, path in list(_unchecked.items()) if not _is_whole(memoryview(content))
+    ]
+
+
+class ArrayFile:
     """Its metadata can be read even if its arrays cannot."""
 
-    def __init__(self, path: StrPath) -> None:
+    def __init__(self, path: StrPath, verify: bool) -> None:
+        """With `verify`, even a large file is read and checked in full."""
         with Path(path).open("rb") as file:
             head = file.read(9)
             self._start = 8 + int.from_bytes(head[:8], "little")
             if head[8:] != b"{" or self._start > _MOST_HEADER:
                 raise ForeignFileError
-            self._bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            size = file.seek(0, os.SEEK_END)
+            self._in_full = verify or size <= _MOST_READ
+            if self._in_full:  # and so it does not matter what becomes of the file
+                file.seek(0)
+                self._bytes = np.empty(size, np.uint8).data
+                self._bytes = self._bytes[: file.readinto(self._bytes)].toreadonly()
+            else:
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                self._bytes, _unchecked[mapped] = memoryview(mapped), path
+        self._head = bytes(self._bytes[: self._start])
         try:
-            self._header = json.loads(self._bytes[8 : self._start])
+            self._header = json.loads(self._head[8:])
             self.metadata = dict(self._header.pop("__metadata__", {}))
         except (ValueError, TypeError, RecursionError) as error:
             raise DamagedFileError from error
 
-    def __len__(self) -> int:
-        return len(self._bytes)
-
-    def arrays(self, verify: bool) -> dict[str, Ints]:
-        """With `verify`, every byte is read and checked."""
+    def arrays(self) -> dict[str, Ints]:
         try:
-            if self._start + self._header[_CHECKSUM]["data_offsets"][1] != len(self):
-                raise DamagedFileError
-            if verify:
-                crc = zlib.crc32(memoryview(self._bytes)[:-4])
-                if crc.to_bytes(4, "little") != self._bytes[-4:]:
-                    raise DamagedFileError
-            return {
+            arrays = {
                 name: np.frombuffer(
                     self._bytes,
                     np.dtype(_TYPES[entry["dtype"]]),
@@ -107,5 +136,13 @@ class MappedFile:
                 )
                 for name, entry in self._header.items()
             }
+            size = self._start + self._header[_CHECKSUM]["data_offsets"][1]
         except (ValueError, TypeError, LookupError, OverflowError) as error:
             raise DamagedFileError from error
+        del arrays[_CHECKSUM]
+        sampled = arrays.pop(_SAMPLED, None)  # version 1 has none
+        if size != len(self._bytes) or (self._in_full and not _is_whole(self._bytes)):
+            raise DamagedFileError
+        if sampled is not None and sampled.tobytes() != _sampled(self._head, arrays.values()):
+            raise DamagedFileError
+        return arrays

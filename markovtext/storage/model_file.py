@@ -12,21 +12,20 @@ from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.ngrams.trie import Trie
-from markovtext.parts import ModelParts, Options, kept, needed, tokenizer_of
+from markovtext.parts import ModelParts, Options, kept, tokenizer_of
 from markovtext.remix.copies import CopyIndex
 from markovtext.storage.container import (
+    ArrayFile,
     DamagedFileError,
     ForeignFileError,
-    MappedFile,
+    damaged_files,
     write_arrays,
 )
 from markovtext.tokens.corpus import Corpus, Origin
 from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.vocabulary import Vocabulary
 
-FORMAT, VERSION = "markovtext", 1
-
-_ALWAYS_VERIFIED = 32 << 20  # bytes; to read a larger file through would undo the mapping
+FORMAT, VERSION = "markovtext", 2
 
 # The arrays of each part, which are saved as "part.array".
 _TABLE = ("data", "offsets", "keys", "slots")
@@ -38,29 +37,29 @@ _BACKOFF = ("log10", "backoffs")
 
 
 def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
-    corpus, trie, smoothing = (
-        needed(parts.corpus),
-        parts.trie,
-        Smoothing(options.smoothing, options.k),
-    )
+    corpus, trie, smoothing = parts.corpus, parts.trie, Smoothing(options.smoothing, options.k)
     # The index and the smoothing need nothing from each other.
-    side_by_side(lambda: parts.backoff(smoothing, trie.order).trie.buckets, lambda: parts.copies)
-    owners = [
+    side_by_side(
+        lambda: parts.backoff(smoothing, trie.order).trie.buckets, lambda: corpus and parts.copies
+    )
+    owners: list[tuple[str, object, tuple[str, ...]]] = [
         ("table", parts.vocabulary.table, _TABLE),
-        ("vocabulary", parts.vocabulary, _VOCABULARY),
-        ("corpus", corpus, _CORPUS),
-        ("copies", parts.copies, _COPIES),
         ("backoff", parts.backoff(smoothing, trie.order), _BACKOFF),
         ("trie", trie, (*_TRIE, "buckets")),
-        ("counts", parts.counts, ("cumulative",)),
     ]
+    if parts.counts:
+        owners.append(("counts", parts.counts, ("cumulative",)))
+    if corpus:
+        owners.append(("corpus", corpus, (*_CORPUS, "paragraph_starts")))
+        owners.append(("vocabulary", parts.vocabulary, _VOCABULARY))
+        owners.append(("copies", parts.copies, _COPIES))
     arrays = {
         f"{part}.{name}": getattr(owner, name) for part, owner, names in owners for name in names
     }
     about = {
         "options": kept(options),
         "levels": trie.levels,
-        "origins": [vars(origin) for origin in corpus.origins],
+        "origins": [vars(origin) for origin in corpus.origins] if corpus else [],
     }
     metadata = {"format": FORMAT, "version": str(VERSION), "about": json.dumps(about)}
     with replacing(path) as file:
@@ -69,7 +68,7 @@ def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
 
 def read_model(path: StrPath, verify: bool = False) -> tuple[ModelParts, Options]:
     try:
-        file = MappedFile(path)
+        file = ArrayFile(path, verify)
         if file.metadata.get("format") != FORMAT:
             raise ForeignFileError
         if (version := int(file.metadata["version"])) > VERSION:
@@ -77,22 +76,31 @@ def read_model(path: StrPath, verify: bool = False) -> tuple[ModelParts, Options
                 f"{path} has format version {version}, which is newer than this markovtext reads "
                 f"({VERSION}). Upgrade markovtext, or train the model again."
             )
-        arrays = file.arrays(verify or len(file) <= _ALWAYS_VERIFIED)
-        return _assembled(arrays, json.loads(file.metadata["about"]))
+        return _assembled(file.arrays(), json.loads(file.metadata["about"]))
     except ForeignFileError:
         raise MarkovTextError(
             f"{path} is not a markovtext model. Make one with `markovtext train TEXT -o "
             "NAME.markov`; if this file is text, give it another ending."
         ) from None
     except (DamagedFileError, ValueError, TypeError, LookupError) as error:
-        raise MarkovTextError(
-            f"{path} is truncated or damaged. Copy it again, or train the model again."
-        ) from error
+        raise _damaged(path) from error
     except OSError as error:
         raise MarkovTextError(
             f"cannot read {path}: {error.strerror}. Check the path, or make the model with "
             "`markovtext train`."
         ) from error
+
+
+def check_files_in_use() -> None:
+    """After an error that nothing explains: a large model may be damaged between its samples."""
+    for path in damaged_files():
+        raise _damaged(path)
+
+
+def _damaged(path: StrPath) -> MarkovTextError:
+    return MarkovTextError(
+        f"{path} is truncated or damaged. Copy it again, or train the model again."
+    )
 
 
 def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[ModelParts, Options]:
@@ -101,15 +109,23 @@ def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[ModelPar
 
     options = Options(**about["options"])
     vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), tokenizer_of(options))
-    origins = tuple(Origin(**origin) for origin in about["origins"])
-    corpus = Corpus(vocabulary, origins=origins, **part("corpus", _CORPUS))
     trie = Trie(tuple(about["levels"]), **part("trie", _TRIE))
     backoff = Backoff(trie, trie.order, **part("backoff", _BACKOFF))
+    corpus = counts = None
+    if "counts.cumulative" in arrays:
+        counts = Counts(trie, arrays["counts.cumulative"])
+    if "corpus.tokens" in arrays:
+        corpus = Corpus(
+            vocabulary,
+            origins=tuple(Origin(**origin) for origin in about["origins"]),
+            known_paragraphs=arrays.get("corpus.paragraph_starts"),
+            **part("corpus", _CORPUS),
+        )
     smoothed = {(trie.order, Smoothing(options.smoothing, options.k)): backoff}
-    counts = Counts(trie, arrays["counts.cumulative"])
-    parts = ModelParts(vocabulary, trie, corpus, counts, smoothed=smoothed)
+    parts = ModelParts(vocabulary, trie, corpus, counts, None if counts else backoff, smoothed)
     # What is in an object's dictionary is what its cached properties give, so none is derived.
-    vars(vocabulary).update(part("vocabulary", _VOCABULARY))
     vars(trie).update(part("trie", ("buckets",)))
-    vars(parts)["copies"] = CopyIndex(vocabulary.folded, **part("copies", _COPIES))
+    if corpus:
+        vars(vocabulary).update(part("vocabulary", _VOCABULARY))
+        vars(parts)["copies"] = CopyIndex(vocabulary.folded, **part("copies", _COPIES))
     return parts, options

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import Ints, offsets_of
+from markovtext._support.arrays import Bools, Ints, offsets_of, run_starts
 from markovtext.errors import MarkovTextError
 from markovtext.sources.documents import Document
 from markovtext.tokens.chunks import Chunks, Piece, chunked
@@ -21,6 +22,14 @@ from markovtext.tokens.vocabulary import Vocabulary
 
 _LAYOUTS = {"none": Layout.WHOLE, "lines": Layout.LINES, "sentences": Layout.WRAPPED}
 _SPLIT_NAMES = ("none", "lines", "sentences", "sentences")  # by Layout
+
+
+class _Sequenced(NamedTuple):
+    vocabulary: Vocabulary
+    tokens: Ints
+    line_starts: Ints  # (lines + 1,), positions in `tokens`
+    end_lines: Ints  # the line that each sequence ends on
+    layouts: Ints  # of each passage, with none left undecided
 
 
 def tokenize(documents: Iterable[Document], tokenizer: Tokenizer, split: str) -> Corpus:
@@ -40,13 +49,15 @@ def tokenize(documents: Iterable[Document], tokenizer: Tokenizer, split: str) ->
     chunks = chunked(pieces(), tokenizer.verbatim)
     asked = [_layout(split, tokenizer) if doc.running else _LAYOUTS.get(split, 0) for doc in read]
     layouts = np.array(asked, np.int8).repeat(np.diff(firsts))
-    vocabulary, tokens, line_starts, end_lines, layouts = _sequenced(chunks, layouts, tokenizer)
+    cut = _sequenced(chunks, layouts, tokenizer)
     lines = chunks.passages.searchsorted(firsts)
     origins = tuple(
         Origin(
             document.name,
             document.kind,
-            _split_name(layouts[first:end]) if document.running or split != "auto" else "records",
+            _split_name(cut.layouts[first:end])
+            if document.running or split != "auto"
+            else "records",
             tuple(document.notes),
             int(start),
             int(sequences),
@@ -55,13 +66,13 @@ def tokenize(documents: Iterable[Document], tokenizer: Tokenizer, split: str) ->
             read,
             firsts,
             firsts[1:],
-            line_starts[lines],
-            np.diff(end_lines.searchsorted(lines)),
+            cut.line_starts[lines],
+            np.diff(cut.end_lines.searchsorted(lines)),
             strict=False,
         )
     )
-    numbers = chunks.line_numbers.astype(np.int32)
-    return Corpus(vocabulary, tokens, line_starts[:-1], numbers, np.ones(1, np.int32), origins)
+    running = np.array([document.running for document in read], np.bool_).repeat(np.diff(firsts))
+    return _corpus(chunks, cut, running, np.ones(1, np.int32), origins)
 
 
 def tokenize_texts(texts: Iterable[str], tokenizer: Tokenizer, split: str) -> Corpus:
@@ -69,11 +80,11 @@ def tokenize_texts(texts: Iterable[str], tokenizer: Tokenizer, split: str) -> Co
     passages = count()
     chunks = chunked((Piece(text, 1, next(passages)) for text in texts), tokenizer.verbatim)
     layouts = np.full(next(passages), _layout(split, tokenizer), np.int8)
-    vocabulary, tokens, line_starts, end_lines, layouts = _sequenced(chunks, layouts, tokenizer)
-    sources = line_starts[chunks.passages.searchsorted(np.arange(len(layouts)))]
-    origin = Origin("", "text", _split_name(layouts[chunks.passages]), (), 1, len(end_lines))
-    numbers = chunks.line_numbers.astype(np.int32)
-    return Corpus(vocabulary, tokens, line_starts[:-1], numbers, sources, (origin,))
+    cut = _sequenced(chunks, layouts, tokenizer)
+    sources = cut.line_starts[chunks.passages.searchsorted(np.arange(len(layouts)))]
+    split = _split_name(cut.layouts[chunks.passages])
+    origin = Origin("", "text", split, (), 1, len(cut.end_lines))
+    return _corpus(chunks, cut, np.ones(len(layouts), np.bool_), sources, (origin,))
 
 
 def number_tokens(sequences: Iterable[Sequence[str]], tokenizer: Tokenizer) -> Corpus:
@@ -102,14 +113,11 @@ def number_tokens(sequences: Iterable[Sequence[str]], tokenizer: Tokenizer) -> C
         (filled + 1).astype(np.int32),
         np.ones(1, np.int32),
         (Origin("", "token lists", "lines", (), 1, len(filled)),),
+        starts,
     )
 
 
-def _sequenced(
-    chunks: Chunks, layouts: Ints, tokenizer: Tokenizer
-) -> tuple[Vocabulary, Ints, Ints, Ints, Ints]:
-    """The vocabulary, the tokens, the token that starts each line (and then their number), the
-    line that each sequence ends on, and the decided layouts."""
+def _sequenced(chunks: Chunks, layouts: Ints, tokenizer: Tokenizer) -> _Sequenced:
     check_size(2 * len(chunks.ids))
     after = np.zeros(0, np.int64)
     if len(chunks.ids):
@@ -122,7 +130,21 @@ def _sequenced(
         tokens, counts = expanded(table, tokens, tokenizer, lambda cut: builder.add(Spans.of(cut)))
         table, line_starts = builder.table(), counts.cumsum(dtype=np.int32)[line_starts - 1]
     end_lines = chunks.line_starts.searchsorted(after) - 1
-    return Vocabulary(table, tokenizer), tokens, line_starts.astype(np.int32), end_lines, layouts
+    vocabulary = Vocabulary(table, tokenizer)
+    return _Sequenced(vocabulary, tokens, line_starts.astype(np.int32), end_lines, layouts)
+
+
+def _corpus(
+    chunks: Chunks, cut: _Sequenced, running: Bools, sources: Ints, origins: tuple[Origin, ...]
+) -> Corpus:
+    """A passage that is not `running` text is a record, which is one paragraph."""
+    starts, passages = cut.line_starts[:-1], chunks.passages
+    opens = np.diff(chunks.line_numbers, prepend=0) > 1
+    opens |= (cut.layouts == Layout.PARAGRAPH_LINES)[passages]
+    opens &= (running & (cut.layouts != Layout.WHOLE))[passages]
+    paragraphs = starts[opens | run_starts(passages)]
+    numbers = chunks.line_numbers.astype(np.int32)
+    return Corpus(cut.vocabulary, cut.tokens, starts, numbers, sources, origins, paragraphs)
 
 
 def _with_boundaries(ids: Ints, after: Ints) -> Ints:

@@ -3,8 +3,10 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +15,7 @@ from safetensors.numpy import save_file
 
 import markovtext
 from markovtext import MarkovTextError, parts
-from markovtext.storage import model_file
+from markovtext.storage import container, model_file
 from tests import slow
 
 VERSION_1 = Path(__file__).with_name("version-1.markov")
@@ -72,7 +74,7 @@ def test_opening_derives_nothing(saved, monkeypatch):
 
 def test_it_is_a_safetensors_file(saved):
     with safe_open(saved, "numpy") as file:
-        assert file.metadata()["version"] == "1"
+        assert file.metadata()["version"] == "2"
         assert (
             file.get_tensor("corpus.tokens").tolist()
             == markovtext.load(saved)._parts.corpus.tokens.tolist()
@@ -111,7 +113,7 @@ def test_a_foreign_or_newer_file_is_refused(saved, monkeypatch):
     with pytest.raises(MarkovTextError, match="not a markovtext model"):
         markovtext.load(other)
     with monkeypatch.context() as later:
-        later.setattr(model_file, "VERSION", 2)
+        later.setattr(model_file, "VERSION", 3)
         markovtext.train(TEXT).save(other)
     with pytest.raises(MarkovTextError, match=r"newer.*Upgrade"):
         markovtext.load(other)
@@ -144,3 +146,72 @@ def test_a_private_model_stays_private(saved):
     saved.chmod(0o600)
     markovtext.train(TEXT).save(saved)
     assert saved.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("order", [0, 1, 2])
+def test_arpa_becomes_a_file_of_fixed_probabilities(run, tmp_path, order):
+    arpa, path = tmp_path / "tea.arpa", tmp_path / "tea.markov"
+    markovtext.train(TEXT, order=2).save(arpa)
+    assert "holds the source" not in run("train", arpa, "--order", order, "-o", path).stderr
+    model, expected = markovtext.load(path), markovtext.load(arpa, order=order)
+    lines = [TEXT, "They like tea.", "zebra"]
+    assert model.scores(lines).tolist() == expected.scores(lines).tolist()
+    assert model.next("We", top=None) == expected.next("We", top=None)
+    assert model.info() == expected.info()
+    with pytest.raises(MarkovTextError, match="only for scoring"):
+        model.remix()
+    with pytest.raises(MarkovTextError, match="already smoothed"):
+        markovtext.load(path, smoothing="add-k")
+
+
+def test_a_file_may_keep_its_counts_without_its_text_or_its_file_names(tmp_path):
+    (tmp_path / "secret.txt").write_text(TEXT)
+    whole, path = markovtext.load(tmp_path / "secret.txt", order=2), tmp_path / "tea.markov"
+    markovtext.Model(replace(whole._parts, corpus=None), whole.options).save(path)
+    model = markovtext.load(path)
+    assert b"secret" not in path.read_bytes()
+    assert b"corpus." not in path.read_bytes()
+    assert model.next("We", smoothing="add-k") == whole.next("We", smoothing="add-k")
+
+
+@pytest.fixture
+def large(saved):
+    """A model with a large array that this release has no use for."""
+    file = container.ArrayFile(saved, verify=True)
+    arrays = file.arrays() | {"later.classes": np.full(34 << 20, 7, np.uint8)}
+    with saved.open("wb") as output:
+        container.write_arrays(output, arrays, file.metadata)
+    return saved
+
+
+def test_a_large_file_is_mapped_and_a_lost_mebibyte_is_found_on_opening(large):
+    assert behaviour(markovtext.load(large)) == behaviour(markovtext.train(TEXT, order=2))
+    for start in range(1 << 20, 33 << 20, 2_345_678):
+        with large.open("r+b") as file:
+            file.seek(start)
+            file.write(bytes(1 << 20))
+            file.flush()
+            with pytest.raises(MarkovTextError, match="damaged"):
+                markovtext.load(large)
+            file.seek(start)
+            file.write(b"\7" * (1 << 20))
+
+
+def test_an_internal_error_leads_to_the_full_check(run, tmp_path):
+    path, words = tmp_path / "large.markov", [f"w{n}" for n in range(1000)]
+    markovtext.train([words], order=1).save(path)
+    file = container.ArrayFile(path, verify=True)
+    arrays = file.arrays() | {"later.classes": np.zeros(33 << 20, np.uint8)}
+    with path.open("wb") as output:
+        container.write_arrays(output, arrays, file.metadata)
+    content = bytearray(path.read_bytes())
+    start = content.index(arrays["trie.suffixes"].tobytes()) + 2000  # between the samples
+    content[start : start + 2000] = b"\x7f" * 2000
+    path.write_bytes(content)
+    assert "truncated or damaged" in run("next", path, "w700").stderr
+
+
+def test_a_small_model_outlives_a_copy_over_its_file(saved):
+    model = markovtext.load(saved)
+    saved.write_bytes(b"")
+    assert behaviour(model) == behaviour(markovtext.train(TEXT, order=2))

@@ -142,7 +142,7 @@ def test_reading_in_pieces_changes_nothing(tmp_path, monkeypatch, width):
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 100)
     monkeypatch.setattr(chunks, "BATCH_CHARACTERS", 150)
     pieced = markovtext.load(path)._parts.corpus
-    for name in ("tokens", "line_starts", "line_numbers"):
+    for name in ("tokens", "line_starts", "line_numbers", "paragraph_starts"):
         assert getattr(pieced, name).tolist() == getattr(whole, name).tolist()
 
 
