@@ -58,7 +58,7 @@ class Corpus:
             paths[source].append(origin.name.split("/"))
         names = [""] * len(self.source_starts)
         for source, own in paths.items():
-            names[source] = "/".join(commonprefix(own))
+            names[source] = "/".join(commonprefix(own))  # noqa: RUF071 (these are lists of parts)
         return tuple(names)
 
     def as_one_source(self) -> "Corpus":
