@@ -1,7 +1,6 @@
 """`train` and `load`: the two ways to get a model."""
 
 import copy
-import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
@@ -19,7 +18,7 @@ from markovtext.options import (
     declared,
     flag,
 )
-from markovtext.parts import ModelParts, Options, needed, tokenizer_of
+from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.sources.examples import EXAMPLES, located
 from markovtext.storage.kinds import Kind, kind_of
 from markovtext.storage.model_file import read_model
@@ -126,9 +125,9 @@ def _arpa_model(source: StrPath, given: dict[str, Any]) -> Model:
     from markovtext.storage.arpa_reading import read_arpa
 
     refuse(given, declared(SmoothingOptions), "needs counts, but an ARPA model is already smoothed")
-    table, tokenizer, backoff = read_arpa(source, given.get("encoding"))
+    table, tokenizer, split, backoff = read_arpa(source, given.get("encoding"))
     name, unit, lowercase = asdict(tokenizer or Tokenizer("whitespace")).values()
-    options = Options(order=backoff.order, split="lines", smoothing=None)
+    options = Options(order=backoff.order, split=split, smoothing=None)
     options = replace(options, tokenizer=name, unit=unit, lowercase=lowercase)
     if tokenizer:
         _check_same(source, options, given, _TOKENIZING)
@@ -143,8 +142,7 @@ def _arpa_model(source: StrPath, given: dict[str, Any]) -> Model:
 
 
 def _changed(options: Options, given: dict[str, Any]) -> Options:
-    if "k" in given and given.get("smoothing", options.smoothing) != "add-k":
-        logging.getLogger("markovtext").warning("--k only matters with --smoothing add-k.")
+    check_k(given, options.smoothing)
     return replace(options, **given)
 
 

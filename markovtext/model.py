@@ -17,7 +17,7 @@ from markovtext.options import (
     ScoringOptions,
     SmoothingOptions,
 )
-from markovtext.parts import ModelParts, Options, needed
+from markovtext.parts import ModelParts, Options, check_k, needed
 from markovtext.storage.kinds import output_kind
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # each feature is imported by its first use, which keeps star
     from markovtext.remix.tracing import Traced
     from markovtext.scoring.results import Evaluation, Score
     from markovtext.scoring.scorer import Scorer
-    from markovtext.tokens.queries import Text
+    from markovtext.tokens.queries import Queries, Text
     from markovtext.training import TrainingText
 
 Ranked = list[tuple[str, float]]  # texts with their probabilities, likeliest first
@@ -64,8 +64,11 @@ class Model:
         """A new model, equal to one trained on this model's text and then on `text`."""
         from markovtext.training import in_memory, trained
 
-        more = needed(text._parts.corpus) if isinstance(text, Model) else in_memory(text)
-        return Model(trained([needed(self._parts.corpus), more], self._options), self._options)
+        own = needed(self._parts.corpus)
+        if isinstance(text, Model):
+            both = [own.with_lists_whole(), needed(text._parts.corpus).with_lists_whole()]
+            return Model(trained(both, self._options), self._options)
+        return Model(trained([own, in_memory(text)], self._options), self._options)
 
     def save(self, path: StrPath, **options: Unpack[SmoothingOptions]) -> None:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
@@ -75,7 +78,7 @@ class Model:
         parts = self._parts
         smoothing = self._smoothing_for(checked("Model.save", SmoothingOptions, options))
         if output_kind(path, smoothing.name) == "arpa":
-            save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary)
+            save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary, self._split)
             return
         saved = replace(self._options, smoothing=smoothing.name, k=smoothing.k)
         save_model(path, parts.lowered(self._order), saved)
@@ -160,7 +163,8 @@ class Model:
         from markovtext.training import tokenized
 
         scorers = [self._scorer("Model.compare", how) for how in settings]
-        test = tokenized(source, replace(self._options, encoding=encoding), among_others=True)
+        options = replace(self._options, encoding=encoding, split=self._split, strip="none")
+        test = tokenized(source, options, among_others=True)
         return [evaluate_corpus(scorer, test) for scorer in scorers]
 
     @overload
@@ -266,11 +270,23 @@ class Model:
 
         smoothing = self._smoothing_for(given)
         backoff, fragment = partial(self._parts.backoff, smoothing), given.get("fragment", False)
-        return Scorer(self._parts.vocabulary, self._served(given), backoff, fragment)
+        return Scorer(self._queries, self._served(given), backoff, fragment)
+
+    @cached_property
+    def _queries(self) -> "Queries":
+        from markovtext.tokens.queries import Queries
+
+        return Queries(self._parts.vocabulary, self._split)
+
+    @property
+    def _split(self) -> str:
+        """How its own text was cut, and so how any text to be scored is."""
+        return corpus.split if (corpus := self._parts.corpus) else self._options.split
 
     def _smoothing_for(self, given: dict[str, Any]) -> Smoothing:
         if not self.smoothing:
             refuse(given, ["smoothing", "k"], "needs counts, and this model is already smoothed")
+        check_k(given, self.smoothing)
         return self._smoothing.changed(given.get("smoothing"), given.get("k"))
 
     def _served(self, given: dict[str, Any]) -> int:

@@ -1,13 +1,14 @@
 """What a model is made of: training makes it, a file stores it, and a Model answers from it."""
 
 import threading
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from markovtext.errors import MarkovTextError, UsageError
+from markovtext.errors import MarkovTextError, UsageError, refuse
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import Counts
 from markovtext.ngrams.smoothing import Smoothing, smooth
@@ -47,6 +48,11 @@ class Options(ReadOptions):
 
 def tokenizer_of(options: Options) -> Tokenizer:
     return Tokenizer(options.tokenizer, options.unit, options.lowercase)
+
+
+def check_k(given: Mapping[str, Any], usual_smoothing: str | None) -> None:
+    if given.get("smoothing", usual_smoothing) != "add-k":
+        refuse(given, ["k"], "is only for --smoothing add-k")
 
 
 def kept(options: Options) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The commands that make and describe models: train, info and examples."""
 
 import logging
-from pathlib import Path
+import os
+from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -40,15 +41,17 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
       markovtext train novel.markov sequel.txt -o novel.markov
       markovtext train corpus.txt --tokenizer whitespace --order 4 -o corpus.arpa
     """
+    from markovtext._support.writing import one_at_a_time, target_of
     from markovtext.loading import retrain
     from markovtext.storage.kinds import output_kind
 
     # Refuse what cannot be saved before the wait for training.
-    kind = output_kind(output, given["smoothing"])
-    if not (folder := Path(output).expanduser().parent).is_dir():
+    kind, target = output_kind(output, given["smoothing"]), target_of(output)
+    if not os.path.isdir(folder := target.parent):  # noqa: PTH112 (Path's raises on a long name)
         raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
-    model = retrain(sources, checked("train", TrainingOptions, given))
-    model.save(output)
+    with one_at_a_time(output) if target in map(target_of, sources) else nullcontext():
+        model = retrain(sources, checked("train", TrainingOptions, given))
+        model.save(output)
     has_text = kind == "model" and model._parts.corpus is not None
     holds = " It holds the source text, so share it only as you would the text." * has_text
     logger.info("Saved %s, of order %d.%s", output, model.order, holds)

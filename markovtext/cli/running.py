@@ -1,10 +1,12 @@
 """What every command shares: its help, its notes, and how it ends on an error or Ctrl-C."""
 
+import errno
 import io
 import logging
 import os
 import sys
 import time
+from itertools import chain
 from typing import Any
 
 import click
@@ -23,6 +25,11 @@ class Grouped(click.Option):
 
 
 class Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        if sys.platform == "win32" and "sources" in ctx.params:
+            ctx.params["sources"] = tuple(chain(*map(_as_a_shell_would, ctx.params["sources"])))
+        return super().invoke(ctx)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for option in self.get_params(ctx):
@@ -33,10 +40,22 @@ class Command(click.Command):
                 formatter.write_dl(lines)
 
 
+def _as_a_shell_would(source: str) -> list[str]:
+    from glob import glob
+
+    path = os.path.expanduser(source)  # noqa: PTH111
+    return sorted(glob(path, recursive=True)) or [path]  # noqa: PTH207
+
+
 class Commands(click.Group):
     def __init__(self, *, jobs: dict[str, list[Command]], **settings: Any) -> None:
         super().__init__(commands=[c for job in jobs.values() for c in job], **settings)
         self._jobs = jobs
+
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        """On Windows, where no shell does it, click would expand ~, $ and * in every argument."""
+        settings["windows_expand_args"] = False
+        return super().main(*arguments, **settings)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in self._jobs.items():
@@ -76,7 +95,9 @@ class Commands(click.Group):
         except OSError as error:
             # Python flushes standard output again as it exits, which must not fail a second time.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
+            if isinstance(error, BrokenPipeError) or (
+                sys.platform == "win32" and error.errno == errno.EINVAL  # its word for the same
+            ):
                 ctx.exit(0)
             raise click.ClickException(
                 f"cannot write the results: {error.strerror or error}. Send them somewhere else."

@@ -3,7 +3,7 @@
 import logging
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,9 +12,10 @@ from markovtext._support.printing import as_json, number, printable, table, visi
 from markovtext.cli import options
 from markovtext.cli.running import Command
 from markovtext.errors import plural
-from markovtext.options import FragmentOption, ScoringOptions, SmoothingOptions
+from markovtext.options import FragmentOption, OrderOption, ScoringOptions, SmoothingOptions
 
 if TYPE_CHECKING:
+    from markovtext.model import Model
     from markovtext.scoring.results import Score
 
 logger = logging.getLogger("markovtext")
@@ -120,13 +121,14 @@ def _explained(score: "Score") -> str:
 @options.source
 @click.argument("file", type=click.Path(allow_dash=True))
 @options.flags(FragmentOption)
-@options.flags(SmoothingOptions, repeated=True)
-@options.training
+@options.flags(OrderOption, SmoothingOptions, repeated=True)
+@options.reading
 @options.output("table", "json")
 def perplexity(
     source: str,
     file: str,
     fragment: bool,
+    order: tuple[int, ...],
     smoothing: tuple[Any, ...],
     k: tuple[float, ...],
     output: str,
@@ -134,7 +136,7 @@ def perplexity(
 ) -> None:
     """Measure how well the model predicts FILE. Lower is better.
 
-    FILE is read as the model's own text was.
+    FILE is cut as the model's own text was. Repeat --order, --smoothing or --k for a row each.
 
     \b
     Example:
@@ -142,38 +144,49 @@ def perplexity(
     """
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and FILE.")
-    model, results = options.model_of(source, **given), []
-    settings: list[ScoringOptions] = [
-        {"smoothing": name, "k": k[-1] if k else None, "fragment": fragment}
-        for name in smoothing or [None]
+    model = options.model_of(source, order=max(order, default=None), **given)
+    settings = _settings(model, order, smoothing, k, fragment)
+    results = model.compare(file, settings, encoding=given["encoding"])
+    labels = [
+        {"smoothing": how["smoothing"] or "arpa", "order": how["order"], "k": how["k"]}
+        for how in settings
     ]
-    for how, found in zip(
-        settings, model.compare(file, settings, encoding=given["encoding"]), strict=True
-    ):
-        shown = how["smoothing"] or model.smoothing or "arpa"
+    for label, found in zip(labels, results, strict=True):
         if found.zeros:
             logger.warning(
                 "The perplexity with --smoothing %s is infinite: %s of the %s tokens had "
                 "probability 0, and the first was %s. Use kneser-ney for a finite one.",
-                *(shown, f"{found.zeros:,}", f"{found.tokens:,}", found.first_zero),
+                *(label["smoothing"], f"{found.zeros:,}", f"{found.tokens:,}", found.first_zero),
             )
-        results.append((shown, found))
     if output == "json":
         keys = ("perplexity", "perplexity_known", "tokens", "unknown", "zeros", "first_zero")
-        for shown, found in results:
-            click.echo(as_json({"smoothing": shown} | {key: getattr(found, key) for key in keys}))
+        for label, found in zip(labels, results, strict=True):
+            click.echo(as_json(label | {key: getattr(found, key) for key in keys}))
         return
+    shown = ["smoothing"] + ["order"] * (len(order) > 1) + ["k"] * (len(k) > 1)
     rows = [
-        (
-            shown,
-            f"{r.perplexity:.3f}",
-            f"{r.perplexity_known:.3f}",
-            f"{r.tokens:,}",
-            f"{r.unknown:,}",
-        )
-        for shown, r in results
+        [
+            *("" if label[name] is None else str(label[name]) for name in shown),
+            *(f"{r.perplexity:.3f}", f"{r.perplexity_known:.3f}"),
+            *(f"{r.tokens:,}", f"{r.unknown:,}"),
+        ]
+        for label, r in zip(labels, results, strict=True)
     ]
-    click.echo(table(("smoothing", "perplexity", "known only", "tokens", "unknown"), rows, "<>>>>"))
+    headings = [*shown, "perplexity", "known only", "tokens", "unknown"]
+    click.echo(table(headings, rows, "<".ljust(len(headings), ">")))
+
+
+def _settings(
+    model: "Model", orders: Sequence[int], names: Sequence[Any], ks: Sequence[Any], fragment: bool
+) -> list[ScoringOptions]:
+    """One for each combination. The values of --k go with add-k, and if there is none, fail."""
+    names = names or [model.smoothing]
+    return [
+        {"smoothing": name, "order": order, "k": k, "fragment": fragment}
+        for name in names
+        for order in orders or [model.order]
+        for k in (ks if name == "add-k" or "add-k" not in names else ()) or [None]
+    ]
 
 
 @click.command("next", cls=Command)

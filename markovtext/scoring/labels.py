@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from markovtext._support.arrays import Floats
+from markovtext._support.arrays import Floats, offsets_of
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import count
 from markovtext.ngrams.smoothing import Smoothing, smooth
 from markovtext.ngrams.trie import ROOT
 from markovtext.tokens.corpus import Corpus, concatenated
-from markovtext.tokens.queries import Text, ids_of_lines
+from markovtext.tokens.queries import Queries, Text
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, UNKNOWN_ID
 
 
@@ -22,7 +22,7 @@ class Labels:
         self, corpora: Sequence[Corpus], orders: Sequence[int], smoothing: Smoothing
     ) -> None:
         whole = concatenated(corpora)
-        self._vocabulary = whole.vocabulary
+        self._queries = Queries(whole.vocabulary, whole.split)
         self._models = []  # for each label, and each order: a Backoff and its `_log10_share`
         # One boundary both ends a corpus and starts the next.
         for start, end in pairwise(np.cumsum([0, *(len(own.tokens) - 1 for own in corpora)])):
@@ -33,16 +33,17 @@ class Labels:
     def log10_likelihoods(self, texts: Sequence[Text]) -> Floats:
         """(texts, labels), as the mean over the orders.
 
-        The end is not scored, and tokens that no label has are skipped.
+        Ends are not scored, and tokens that no label has are skipped.
         """
-        ids = ids_of_lines(self._vocabulary, texts)
-        ids = ids[ids != UNKNOWN_ID]
+        ids, bounds = self._queries.batch(texts)
+        known = ids != UNKNOWN_ID
+        ids, bounds = ids[known], offsets_of(known)[bounds]
         boundaries = ids == BOUNDARY_ID
         columns = []
         for models in self._models:
             by_order = [backoff.score_many(ids)[0] - share for backoff, share in models]
             log10 = np.where(boundaries, 0, np.mean(by_order, 0))
-            columns.append(np.add.reduceat(log10, boundaries.nonzero()[0][:-1]))
+            columns.append(np.add.reduceat(log10, bounds[:-1]))
         return np.column_stack(columns)
 
 

@@ -11,7 +11,8 @@ from markovtext.scoring.results import Evaluation
 from markovtext.scoring.scorer import Scorer, batches, pieces
 from markovtext.tokens import spelling
 from markovtext.tokens.corpus import Corpus
-from markovtext.tokens.queries import Text, ids_of_lines, spellings_of
+from markovtext.tokens.markers import with_markers_read
+from markovtext.tokens.queries import BOUNDARY, Text
 from markovtext.tokens.spelling import BOUNDARY_ID, END, UNKNOWN_ID
 
 _SEQUENCES_AT_ONCE = 3000
@@ -21,15 +22,18 @@ def evaluate_lines(scorer: Scorer, lines: Iterable[Text]) -> Evaluation:
     evaluation = Evaluation()
     for batch in batches(lines):
         for piece in pieces(batch):
-            ids = ids_of_lines(scorer.vocabulary, piece)
+            ids, bounds = scorer.queries.batch(piece)
             if zero := _add(evaluation, scorer, ids):
-                line = piece[int(np.count_nonzero(ids[1 : zero.start] == BOUNDARY_ID))]
-                typed = spellings_of(scorer.vocabulary, line)[: len(zero)]
+                line = int(bounds.searchsorted(zero.start)) - 1
+                typed = scorer.queries.spellings(piece[line])[zero.start - bounds[line] - 1 :]
+                typed = [token for token in typed[: len(zero)] if token != BOUNDARY]
                 evaluation.first_zero = _in_context(scorer, typed, ended=len(typed) < len(zero))
     return _nonempty(evaluation)
 
 
 def evaluate_corpus(scorer: Scorer, test: Corpus) -> Evaluation:
+    if scorer.vocabulary.tokenizer.verbatim:
+        test = with_markers_read(test, scorer.queries.edges, unknowns=())
     evaluation, table = Evaluation(), test.vocabulary.table
     ours = scorer.vocabulary.find(table.strings())
     boundaries = (test.tokens == BOUNDARY_ID).nonzero()[0].tolist()

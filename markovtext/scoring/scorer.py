@@ -3,20 +3,20 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, pairwise
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, largest
+from markovtext._support.arrays import Floats, Ints, largest, offsets_of
 from markovtext._support.threads import in_threads
 from markovtext.errors import UsageError, check_whole
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.trie import ROOT, START
 from markovtext.scoring.results import Score, TokenScore, perplexity_of
 from markovtext.tokens import spelling
-from markovtext.tokens.queries import Text, ids_of_lines, spellings_of
+from markovtext.tokens.queries import BOUNDARY, Queries, Text
 from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -26,11 +26,15 @@ _LINES_AT_ONCE = 1 << 17
 
 @dataclass(frozen=True)
 class Scorer:
-    vocabulary: Vocabulary
+    queries: Queries
     order: int
     # The model for each order up to this one. A fragment's first tokens need the lower ones.
     backoff: Callable[[int], Backoff]
     fragment: bool  # the text need not start or end a sequence
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.queries.vocabulary
 
     @property
     def start(self) -> int:
@@ -68,7 +72,9 @@ class Scorer:
         return log10[1:], rows[1:]
 
     def score(self, text: Text) -> Score:
-        ids = self.vocabulary.find_few(spellings_of(self.vocabulary, text))
+        if (spellings := self.queries.single(text)) is None:
+            return next(self.score_each([text]))
+        ids = self.queries.vocabulary.find_few(spellings)
         if not self.fragment:
             ids.append(BOUNDARY_ID)
         log10s, rows, _ = self.backoff(self.order).score_few(ids, self.start)
@@ -80,17 +86,19 @@ class Scorer:
 
     def score_each(self, lines: Iterable[Text]) -> Iterator[Score]:
         for piece in chain.from_iterable(map(pieces, batches(lines))):
-            ids = ids_of_lines(self.vocabulary, piece)
-            lists = [array.tolist() for array in (ids[1:], *self.by_token(ids))]
-            cuts = pairwise((ids == BOUNDARY_ID).nonzero()[0].tolist())
-            for line, (start, end) in zip(piece, cuts, strict=True):
-                yield self._score(line, *[values[start : end - self.fragment] for values in lists])
+            ids, bounds = self.queries.batch(piece)
+            arrays = [ids[1:], *self.by_token(ids)]
+            if self.fragment:  # which has no ends
+                words = ids[1:] != BOUNDARY_ID
+                arrays, bounds = [array[words] for array in arrays], offsets_of(words)[bounds]
+            lists = [array.tolist() for array in arrays]
+            for line, (start, end) in zip(piece, pairwise(bounds.tolist()), strict=True):
+                yield self._score(line, *[values[start:end] for values in lists])
 
     def scores(self, lines: Iterable[Text]) -> Floats:
         def totals(piece: Sequence[Text]) -> Floats:
-            ids = ids_of_lines(self.vocabulary, piece)
-            starts = (ids[:-1] == BOUNDARY_ID).nonzero()[0]
-            return np.add.reduceat(self.by_token(ids)[0], starts)
+            ids, bounds = self.queries.batch(piece)
+            return np.add.reduceat(self.by_token(ids)[0], bounds[:-1])
 
         for order in (*self.short_contexts, self.order):
             self.backoff(order).trie.buckets  # noqa: B018 (derived now, and not by each thread)
@@ -103,7 +111,9 @@ class Scorer:
         backoff, state = self._context(after)
         token = self.vocabulary.find_label(_string(word))
         if token is None:
-            spellings = self.vocabulary.tokenizer.spell(word)
+            tokenized = self.vocabulary.tokenizer.verbatim or not isinstance(after, str)
+            is_end = tokenized and word == "</s>"
+            spellings = [BOUNDARY] if is_end else self.vocabulary.tokenizer.spell(word)
             if len(spellings) != 1:
                 raise UsageError(
                     f"probability takes one token, and {word!r} has {len(spellings)}. "
@@ -124,9 +134,10 @@ class Scorer:
 
     def _context(self, context: Text) -> tuple[Backoff, int]:
         """The model that predicts the token after `context`, and its state there."""
-        ids = self.vocabulary.find_few(spellings_of(self.vocabulary, context, excerpt=True))
-        backoff = self.after(len(ids))
-        return backoff, backoff.score_few(ids, self.start)[2]
+        spellings, started = self.queries.context(context)
+        scorer = replace(self, fragment=False) if started else self
+        backoff = scorer.after(len(spellings))
+        return backoff, backoff.score_few(self.vocabulary.find_few(spellings), scorer.start)[2]
 
     def _score(self, text: Text, ids: list[int], log10s: list[float], rows: list[int]) -> Score:
         total, shown = sum(log10s, 0.0), text if isinstance(text, str) else " ".join(text)
@@ -139,7 +150,9 @@ class Scorer:
         levels, labels = self.backoff(self.order).trie.levels, self.vocabulary.labels_of_few(ids)
         unknown = [id_ == UNKNOWN_ID for id_ in ids]
         if any(unknown):
-            for place, typed in enumerate(spellings_of(self.vocabulary, text)):
+            spellings = self.queries.spellings(text)
+            scored = [typed for typed in spellings if typed != BOUNDARY or not self.fragment]
+            for place, typed in enumerate(scored):
                 labels[place] = spelling.surface(typed) if unknown[place] else labels[place]
         orders = [bisect_right(levels, row) - 2 for row in rows]
         return list(map(TokenScore, labels, log10s, orders, unknown))

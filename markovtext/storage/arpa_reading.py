@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, get_args
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from markovtext._support.paths import StrPath
 from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError, checked
 from markovtext.ngrams.backoff import Backoff
-from markovtext.options import MOST_ORDER, TokenOptions
+from markovtext.options import MOST_ORDER, Split, TokenOptions
 from markovtext.sources.files import open_text
+from markovtext.sources.streams import shown_name
 from markovtext.storage.arpa_trie import ArpaLevel, backoff_of
 from markovtext.storage.arpa_writing import BEGIN, FINISH, HEADER, UNKNOWNS
 from markovtext.tokens.cleaning import controls_escaped
@@ -27,12 +28,14 @@ logger = logging.getLogger("markovtext")
 
 _PIECE = 1 << 20
 _NO_UNKNOWN = -100.0  # as KenLM has it
+_LEAST = -1e20  # anything lower stands for a probability of 0, and a sum of such would overflow
 _HEADING = re.compile(r"^[ \t]*(\\.*?)[ \t]*$", re.MULTILINE)
 
 
 class Arpa(NamedTuple):
     table: StringTable
     tokenizer: Tokenizer | None  # only if markovtext wrote the file
+    split: str
     backoff: Backoff
 
 
@@ -43,12 +46,13 @@ class _MalformedError(Exception):
 def read_arpa(path: StrPath, encoding: str | None) -> Arpa:
     try:
         with open_text(path, encoding) as file:
-            line, tokenizer, spellings = _preamble(file)
+            line, tokenizer, split, spellings = _preamble(file)
             words, levels = _sections(file, line)
     except _MalformedError as error:
         line, fault = error.args
         raise MarkovTextError(
-            f"{path}, line {line}: {fault}. Mend the ARPA file there, or write it again."
+            f"{shown_name(path)}, line {line}: {fault}. "
+            "Mend the ARPA file there, or write it again."
         ) from None
     names = words.strings()
     unknown = next((name for name in UNKNOWNS if name in names), None)
@@ -75,20 +79,27 @@ def read_arpa(path: StrPath, encoding: str | None) -> Arpa:
         # No text has a start after a word, or a word after an end.
         usable = (tokens[:, 1:] != begin).all(axis=1) & (tokens[:, :-1] != finish).all(axis=1)
         longer.append(ArpaLevel(ids[tokens[usable]], *(column[usable] for column in numbers)))
-    return Arpa(builder.table(), tokenizer, backoff_of(log10, backoffs, longer))
+    return Arpa(builder.table(), tokenizer, split, backoff_of(log10, backoffs, longer))
 
 
-def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, dict[str, str]]:
+def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, str, dict[str, str]]:
     """Read through the \\data\\ line. Gives its number, and what a header says of the tokens."""
-    tokenizer, spellings, number = None, dict[str, str](), 0
+    tokenizer, split, spellings, number = None, "lines", dict[str, str](), 0
     for number, line in enumerate(file, 1):
         if line.strip() == "\\data\\":
-            return number, tokenizer, spellings
+            return number, tokenizer, split, spellings
+        if line.strip() in ("iARPA", "qARPA"):
+            raise MarkovTextError(
+                f"this is IRSTLM's {line.strip()}, whose numbers are not those of ARPA. Give the "
+                "ARPA file of the model, which `compile-lm --text=yes` makes from iARPA."
+            )
         if line.startswith(HEADER + "{"):
             try:
                 about = json.loads(line.removeprefix(HEADER))
                 given, spellings = about["tokenizer"], dict(about["spellings"])
-                tokenizer = Tokenizer(**given)
+                tokenizer, split = Tokenizer(**given), about.get("split", split)
+                if split not in (*get_args(Split), "records"):
+                    raise ValueError(split)
                 checked("ARPA", TokenOptions, {"tokenizer": tokenizer.name, "unit": tokenizer.unit})
                 for spelling in spellings.values():
                     plain = spelling.replace(GLUE, "").replace(SPACE, "_")
@@ -172,6 +183,7 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaL
     backoffs[has_backoff] = _floats(fields.pick(firsts[has_backoff] + length + 1))
     refuse(~(log10 <= 1e-6), "the log10 probability is not a number of 0 or less")
     refuse(~(backoffs < 1000), "the back-off is not a number")
+    log10[log10 < _LEAST], backoffs[backoffs < _LEAST] = -np.inf, -np.inf
     spans = fields.pick((firsts[:, None] + np.arange(1, length + 1)).ravel())
     if length == 1:
         known = len(words.table())

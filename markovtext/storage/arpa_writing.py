@@ -25,8 +25,8 @@ HEADER = "# markovtext "
 _BLOCK = 1 << 16
 
 
-def save_arpa(path: StrPath, backoff: Backoff, vocabulary: Vocabulary) -> None:
-    pieces = map(str.encode, _pieces(backoff, vocabulary))
+def save_arpa(path: StrPath, backoff: Backoff, vocabulary: Vocabulary, split: str) -> None:
+    pieces = map(str.encode, _pieces(backoff, vocabulary, split))
     with replacing(path) as file:
         if os.fspath(path).lower().endswith(".gz"):
             with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
@@ -35,12 +35,16 @@ def save_arpa(path: StrPath, backoff: Backoff, vocabulary: Vocabulary) -> None:
             file.writelines(pieces)
 
 
-def _pieces(backoff: Backoff, vocabulary: Vocabulary) -> Iterator[str]:
+def _pieces(backoff: Backoff, vocabulary: Vocabulary, split: str) -> Iterator[str]:
     trie, lengths = backoff.trie, range(1, backoff.order + 2)
     names, spellings = _names(vocabulary)
     head = ["\\data\\"]
-    if spellings or vocabulary.tokenizer != Tokenizer("whitespace"):
-        about = {"tokenizer": asdict(vocabulary.tokenizer), "spellings": spellings}
+    if (
+        spellings
+        or vocabulary.tokenizer != Tokenizer("whitespace")
+        or split in ("sentences", "none")
+    ):
+        about = {"tokenizer": asdict(vocabulary.tokenizer), "split": split, "spellings": spellings}
         head.insert(0, HEADER + json.dumps(about))
     # The boundary is two unigrams there: <s> and </s>.
     head += [f"ngram {n}={trie.levels[n + 1] - trie.levels[n] + (n == 1)}" for n in lengths]

@@ -1,6 +1,6 @@
 """A tokenized text: one array of token ids, and where each part of it came from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +11,7 @@ import numpy as np
 from markovtext._support.arrays import Ints, run_starts
 from markovtext.errors import MarkovTextError
 from markovtext.options import MOST_ROWS
-from markovtext.tokens.spelling import BOUNDARY_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, UNKNOWN_ID
 from markovtext.tokens.strings.table import TableBuilder
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -43,6 +43,16 @@ class Corpus:
     @property
     def sequences(self) -> int:
         return sum(origin.sequences for origin in self.origins)
+
+    @cached_property
+    def split(self) -> str:
+        """What most sequences are: sentences, lines, records or none; "auto" if it varied."""
+        sequences: Counter[str] = Counter()
+        for origin in self.origins:
+            ready_cut = origin.kind == "NLTK sentences" and origin.split == "records"
+            as_prose = ready_cut and not self.vocabulary.tokenizer.verbatim
+            sequences["sentences" if as_prose else origin.split] += origin.sequences
+        return max(sequences, key=sequences.__getitem__).replace("mixed", "auto")
 
     @cached_property
     def paragraph_starts(self) -> Ints:
@@ -133,7 +143,10 @@ def concatenated(corpora: Sequence[Corpus]) -> Corpus:
     shift = 0
     for corpus in corpora:
         table = corpus.vocabulary.table
-        tokens.append(builder.add(table.spans(np.arange(len(table))))[corpus.tokens[1:]])
+        ids = np.arange(len(table), dtype=np.int32)
+        named = ids[UNKNOWN_ID + (table[UNKNOWN_ID] in RESERVED) :]  # with <unk>, if it has it
+        ids[len(ids) - len(named) :] = builder.add(table.spans(named))
+        tokens.append(ids[corpus.tokens[1:]])
         lines.append(corpus.line_starts + shift)
         sources.append(corpus.source_starts + shift)
         paragraphs.append(corpus.paragraph_starts + shift)

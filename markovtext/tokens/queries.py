@@ -1,48 +1,173 @@
-"""Text that is typed at a trained model, into the ids that the model has for it."""
+"""Text that is typed at a trained model, cut as its own text was, into the ids that it has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
-from markovtext._support.arrays import Ints
+import numpy as np
+
+from markovtext._support.arrays import Ints, offsets_of, owners
 from markovtext.errors import UsageError
+from markovtext.tokens.chunks import Chunks
 from markovtext.tokens.cleaning import clean, clean_lines
 from markovtext.tokens.expanding import expanded
-from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, UNKNOWN_ID
+from markovtext.tokens.layout import Layout, sequence_ends
+from markovtext.tokens.markers import EDGES
+from markovtext.tokens.sentences import _ending
+from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, SPACE, UNKNOWN_ID
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
+from markovtext.tokens.tokenizing import layout_of, with_boundaries
 from markovtext.tokens.vocabulary import Vocabulary
 
 Text = str | Sequence[str]  # running text, or tokens that the user has cut
+Numbering = Callable[[Sequence[str]], Ints]  # from spellings to ids
 
-_BOUNDARY = RESERVED[BOUNDARY_ID].encode()
+BOUNDARY = RESERVED[BOUNDARY_ID]
 
-
-def spellings_of(vocabulary: Vocabulary, text: Text, excerpt: bool = False) -> list[str]:
-    if isinstance(text, str):
-        return vocabulary.tokenizer.spell(text, excerpt)
-    if not isinstance(text, list | tuple) or not all(isinstance(token, str) for token in text):
-        raise UsageError(f"expected a str or a list of str tokens, not {text!r:.60}.")
-    return [spelling for spelling in map(vocabulary.tokenizer.given, text) if spelling]
+_may_end_sentence = lru_cache(maxsize=1 << 16)(_ending)
 
 
-def ids_of_lines(vocabulary: Vocabulary, lines: Sequence[Text]) -> Ints:
-    """A boundary, then each line's ids and a boundary. A line is one sequence, even if blank."""
-    tokenizer = vocabulary.tokenizer
-    texts = cast(Sequence[str], lines)
-    try:
-        data, newlines = clean_lines(texts, tokenizer.verbatim)
-    except TypeError:  # not all are str
-        cut = [[*spellings_of(vocabulary, line), RESERVED[BOUNDARY_ID]] for line in lines]
-        return vocabulary.find([RESERVED[BOUNDARY_ID], *chain.from_iterable(cut)])
-    if newlines.any():
-        data = b"\n".join(clean(text, tokenizer.verbatim).replace(b"\n", b" ") for text in texts)
-    # The boundary has a spelling, so it can be looked up like any chunk.
-    spans = Spans.split(b" ".join([_BOUNDARY, data.replace(b"\n", b" %s " % _BOUNDARY), _BOUNDARY]))
-    if tokenizer.keeps_chunks:
-        ids = vocabulary.table.find(spans)
-        ids[ids == ABSENT] = UNKNOWN_ID
-        return ids
-    builder = TableBuilder.starting_with(StringTable.of(RESERVED))
-    chunks = builder.add(spans)
-    return expanded(builder.table(), chunks, tokenizer, vocabulary.find)[0]
+class Batch(NamedTuple):
+    """Some texts, each of one or more sequences. A blank text is one empty sequence."""
+
+    ids: Ints  # a boundary first, and one after each sequence
+    bounds: Ints  # (texts + 1,), the places of the boundaries that stand round the texts
+
+
+@dataclass(frozen=True)
+class Queries:
+    vocabulary: Vocabulary
+    split: str  # what one sequence is, as in `Corpus.split`
+
+    @cached_property
+    def edges(self) -> dict[str, str]:
+        """The markers that are a boundary. An old model may have some as words, and keeps them."""
+        ids = self.vocabulary.table.find(Spans.of(EDGES)).tolist()
+        return {edge: BOUNDARY for edge, id_ in zip(EDGES, ids, strict=True) if id_ == ABSENT}
+
+    def single(self, text: Text, excerpt: bool = False) -> list[str] | None:
+        """The spellings of a text that is plainly one sequence, which is quick to find."""
+        tokenizer = self.vocabulary.tokenizer
+        if not isinstance(text, str):
+            spellings = self._given(text)
+            return None if BOUNDARY in spellings else spellings
+        if not text.isprintable() and b"\n" in clean(text, True).strip():
+            return None
+        if self._finds_sentences and any(map(_may_end_sentence, tokenizer.chunks(text)[:-1])):
+            return None
+        if "<" in text and tokenizer.verbatim and "s>" in text.lower():
+            return None
+        return tokenizer.spell(text, excerpt)
+
+    def spellings(self, text: Text) -> list[str]:
+        """With a BOUNDARY between each two sequences."""
+        spellings = self.single(text)
+        return self._spelled(text, tidy=True) if spellings is None else spellings
+
+    def context(self, text: Text) -> tuple[list[str], bool]:
+        """The spellings of a text's last sequence, and whether something shows that it starts."""
+        if (spellings := self.single(text, excerpt=True)) is not None:
+            return spellings, False
+        spellings = self._spelled(text, tidy=False)
+        count = [*reversed(spellings), BOUNDARY].index(BOUNDARY)
+        started = count < len(spellings)
+        if isinstance(text, str) and count:  # it goes on, so its last token may differ
+            spellings = self.vocabulary.tokenizer.spell(text, excerpt=True)
+            count += spellings[-1] == SPACE and text[-1].isspace()
+        return spellings[len(spellings) - count :], started
+
+    def batch(self, texts: Sequence[Text]) -> Batch:
+        tokenizer = self.vocabulary.tokenizer
+        try:
+            data, newlines = clean_lines(cast(Sequence[str], texts), tokenizer.verbatim)
+        except TypeError:  # not all are str
+            return _tidied(self._one_by_one(texts, self.vocabulary.find))
+        marked = tokenizer.verbatim and b"<" in data and b"s>" in data.lower()
+        if self._finds_sentences or marked or newlines.any():
+            cut = self._cut(data, newlines, self.vocabulary.find)
+            return _tidied(cut) if marked else cut
+        ids = self._a_sequence_a_line(data)
+        return Batch(ids, (ids == BOUNDARY_ID).nonzero()[0])
+
+    @cached_property
+    def _layout(self) -> Layout:
+        whole = self.split == "records"  # a typed text is one record
+        return Layout.WHOLE if whole else layout_of(self.split, self.vocabulary.tokenizer)
+
+    @cached_property
+    def _finds_sentences(self) -> bool:
+        return self._layout > Layout.LINES
+
+    def _a_sequence_a_line(self, data: bytes) -> Ints:
+        # The boundary has a spelling, so it can be looked up like any chunk.
+        vocabulary, edge = self.vocabulary, BOUNDARY.encode()
+        spans = Spans.split(b" ".join([edge, data.replace(b"\n", b" %s " % edge), edge]))
+        if vocabulary.tokenizer.keeps_chunks:
+            ids = vocabulary.table.find(spans)
+            ids[ids == ABSENT] = UNKNOWN_ID
+            return ids
+        builder = TableBuilder.starting_with(StringTable.of(RESERVED))
+        chunks = builder.add(spans)
+        return expanded(builder.table(), chunks, vocabulary.tokenizer, vocabulary.find)[0]
+
+    def _cut(self, data: bytes, newlines: Ints, number: Numbering) -> Batch:
+        """Each text is a passage, whose sequences end where they would in training."""
+        spans, builder = Spans.split(data), TableBuilder.starting_with(StringTable.of(RESERVED))
+        ids, starts = builder.add(spans), spans.line_starts()
+        filled = np.diff(starts).nonzero()[0]
+        after = filled
+        if len(ids):
+            lines = np.append(starts[filled], len(ids)), filled, owners(newlines + 1)[filled]
+            layouts = np.full(len(newlines), self._layout, np.int8)
+            after = sequence_ends(Chunks(builder.table(), ids, *lines), layouts)[0].nonzero()[0] + 1
+        firsts = starts[offsets_of(newlines + 1)]  # of each text, and then the end
+        sequences = np.diff(after.searchsorted(firsts, "right"))
+        chunks = with_boundaries(ids, np.sort(np.append(after, firsts[1:][sequences == 0])))
+        bounds = (chunks == BOUNDARY_ID).nonzero()[0][offsets_of(np.maximum(sequences, 1))]
+        tokenizer = self.vocabulary.tokenizer
+
+        def with_edges(spellings: Sequence[str]) -> Ints:
+            return number([*map(self.edges.get, spellings, spellings)])
+
+        numbering = with_edges if tokenizer.verbatim else number
+        tokens, counts = expanded(builder.table(), chunks, tokenizer, numbering)
+        return Batch(tokens, counts.cumsum(dtype=np.int32)[bounds] - 1)
+
+    def _one_by_one(self, texts: Sequence[Text], number: Numbering) -> Batch:
+        cut = [
+            [*(self.spellings(text) if isinstance(text, str) else self._given(text)), BOUNDARY]
+            for text in texts
+        ]
+        ids = number([BOUNDARY, *chain.from_iterable(cut)])
+        return Batch(ids, offsets_of(np.array([*map(len, cut)])))
+
+    def _given(self, tokens: Sequence[str]) -> list[str]:
+        if not isinstance(tokens, list | tuple) or not all(isinstance(t, str) for t in tokens):
+            raise UsageError(f"expected a str or a list of str tokens, not {tokens!r:.60}.")
+        spellings = map(self.vocabulary.tokenizer.given, tokens)
+        return [self.edges.get(spelling, spelling) for spelling in spellings if spelling]
+
+    def _spelled(self, text: Text, tidy: bool) -> list[str]:
+        builder = TableBuilder.starting_with(StringTable.of(RESERVED))
+
+        def number(spellings: Sequence[str]) -> Ints:
+            return builder.add(Spans.of(spellings))
+
+        if isinstance(text, str):
+            batch = self._cut(*clean_lines([text], self.vocabulary.tokenizer.verbatim), number)
+        else:
+            batch = self._one_by_one([text], number)
+        return builder.table().strings((_tidied(batch) if tidy else batch).ids[1:-1])
+
+
+def _tidied(batch: Batch) -> Batch:
+    """Without the boundaries that markers put where there already was one."""
+    ids, outer = batch.ids, np.zeros(len(batch.ids), np.bool_)
+    outer[batch.bounds] = True
+    kept = outer | (ids != BOUNDARY_ID) | np.roll(ids != BOUNDARY_ID, 1)
+    ids, outer = ids[kept], outer[kept]
+    kept = outer | (ids != BOUNDARY_ID) | np.roll(~outer, -1)
+    return Batch(ids[kept], outer[kept].nonzero()[0])

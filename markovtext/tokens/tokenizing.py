@@ -47,7 +47,7 @@ def tokenize(documents: Iterable[Document], tokenizer: Tokenizer, split: str) ->
             firsts.append(passage + 1 - step)
 
     chunks = chunked(pieces(), tokenizer.verbatim)
-    asked = [_layout(split, tokenizer) if doc.running else _LAYOUTS.get(split, 0) for doc in read]
+    asked = [layout_of(split, tokenizer) if doc.running else _LAYOUTS.get(split, 0) for doc in read]
     layouts = np.array(asked, np.int8).repeat(np.diff(firsts))
     cut = _sequenced(chunks, layouts, tokenizer)
     lines = chunks.passages.searchsorted(firsts)
@@ -56,7 +56,7 @@ def tokenize(documents: Iterable[Document], tokenizer: Tokenizer, split: str) ->
             document.name,
             document.kind,
             _split_name(cut.layouts[first:end])
-            if document.running or split != "auto"
+            if document.running or split in _LAYOUTS
             else "records",
             tuple(document.notes),
             int(start),
@@ -79,7 +79,7 @@ def tokenize_texts(texts: Iterable[str], tokenizer: Tokenizer, split: str) -> Co
     """Texts in memory, each a source of its own."""
     passages = count()
     chunks = chunked((Piece(text, 1, next(passages)) for text in texts), tokenizer.verbatim)
-    layouts = np.full(next(passages), _layout(split, tokenizer), np.int8)
+    layouts = np.full(next(passages), layout_of(split, tokenizer), np.int8)
     cut = _sequenced(chunks, layouts, tokenizer)
     sources = cut.line_starts[chunks.passages.searchsorted(np.arange(len(layouts)))]
     split = _split_name(cut.layouts[chunks.passages])
@@ -108,7 +108,7 @@ def number_tokens(sequences: Iterable[Sequence[str]], tokenizer: Tokenizer) -> C
     starts = (offsets[filled] + np.arange(len(filled)) + 1).astype(np.int32)
     return Corpus(
         Vocabulary(builder.table(), tokenizer),
-        _with_boundaries(tokens[tokens >= 0], offsets[filled + 1]),
+        with_boundaries(tokens[tokens >= 0], offsets[filled + 1]),
         starts,
         (filled + 1).astype(np.int32),
         np.ones(1, np.int32),
@@ -123,7 +123,7 @@ def _sequenced(chunks: Chunks, layouts: Ints, tokenizer: Tokenizer) -> _Sequence
     if len(chunks.ids):
         ends, layouts = sequence_ends(chunks, layouts)
         after = ends.nonzero()[0] + 1
-    table, tokens = chunks.table, _with_boundaries(chunks.ids, after)
+    table, tokens = chunks.table, with_boundaries(chunks.ids, after)
     line_starts = chunks.line_starts + after.searchsorted(chunks.line_starts, "right") + 1
     if not tokenizer.keeps_chunks:
         builder = TableBuilder()
@@ -147,7 +147,7 @@ def _corpus(
     return Corpus(cut.vocabulary, cut.tokens, starts, numbers, sources, origins, paragraphs)
 
 
-def _with_boundaries(ids: Ints, after: Ints) -> Ints:
+def with_boundaries(ids: Ints, after: Ints) -> Ints:
     """The ids with a boundary first, and one more at each of the positions `after`."""
     places = np.append(0, after)
     kept = np.ones(len(ids) + len(places), np.bool_)
@@ -157,8 +157,10 @@ def _with_boundaries(ids: Ints, after: Ints) -> Ints:
     return bounded
 
 
-def _layout(split: str, tokenizer: Tokenizer) -> Layout:
-    return _LAYOUTS.get(split, Layout.LINES if tokenizer.verbatim else Layout.UNDECIDED)
+def layout_of(split: str, tokenizer: Tokenizer) -> Layout:
+    """Of running text. For a model of records, each line stands for one."""
+    by_line = tokenizer.verbatim or split == "records"
+    return _LAYOUTS.get(split, Layout.LINES if by_line else Layout.UNDECIDED)
 
 
 def _split_name(layouts: Ints) -> str:

@@ -76,7 +76,8 @@ def test_every_context_follows_the_formula_and_sums_to_one(
     text, order, smoothing, context, fragment
 ):
     model = markovtext.train(text, order=4)
-    how = {"order": order, "smoothing": smoothing, "k": 0.3, "fragment": fragment}
+    how = {"order": order, "smoothing": smoothing, "fragment": fragment}
+    how["k"] = 0.3 if smoothing == "add-k" else None
     oracle = slow.Smoothed(text, min(order, len(context)) if fragment else order, smoothing, 0.3)
     history = context if fragment else [slow.START, *context]
     expected = {word: oracle.probability(word, history) for word in oracle.vocabulary}
@@ -124,8 +125,8 @@ def test_blocks_threads_and_single_precision_change_nothing_that_matters(monkeyp
     assert markovtext.load("example:small-talk").scores(iter(lines)) == approx(expected, rel=1e-6)
 
 
-def test_a_line_is_one_sequence_whatever_it_holds():
-    model = markovtext.train(TEA)
+def test_an_unsplit_text_is_one_sequence_whatever_it_holds():
+    model = markovtext.train(TEA, split="none")
     lines = ["tea\nis hot\n", "", "tea\r", "\ntea"]
     expected = [model.score(line).log10 for line in ("tea is hot", "", "tea", "tea")]
     assert model.scores(lines).tolist() == approx(expected)

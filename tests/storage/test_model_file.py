@@ -112,6 +112,7 @@ def test_a_foreign_or_newer_file_is_refused(saved, monkeypatch):
     other.write_text(json.dumps({"chain": []}))
     with pytest.raises(MarkovTextError, match="not a markovtext model"):
         markovtext.load(other)
+    other.unlink()
     with monkeypatch.context() as later:
         later.setattr(model_file, "VERSION", 3)
         markovtext.train(TEXT).save(other)

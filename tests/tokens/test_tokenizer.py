@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import markovtext
 from markovtext.tokens import spelling, words
 from markovtext.tokens.cleaning import clean
-from markovtext.tokens.queries import ids_of_lines
+from markovtext.tokens.queries import Queries
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.tokenizing import tokenize_texts
 
@@ -118,7 +118,7 @@ def test_one_text_a_batch_and_training_all_cut_alike(lines, tokenizer):
     assert vocabulary.table.strings(corpus.tokens[1:]) == [
         t for s in spelt if s for t in [*s, boundary]
     ]
-    batch = vocabulary.table.strings(ids_of_lines(vocabulary, lines)[1:])
+    batch = vocabulary.table.strings(Queries(vocabulary, "none").batch(lines).ids[1:])
     assert batch == [token for line in spelt for token in [*line, boundary]]
 
 
