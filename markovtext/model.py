@@ -164,7 +164,7 @@ class Model:
 
         scorers = [self._scorer("Model.compare", how) for how in settings]
         options = replace(self._options, encoding=encoding, split=self._split, strip="none")
-        test = tokenized(source, options, among_others=True)
+        test = tokenized(source, options)
         return [evaluate_corpus(scorer, test) for scorer in scorers]
 
     @overload

@@ -114,10 +114,14 @@ class TextOptions(TypedDict, total=False):
     strip: Annotated[
         str | Iterable[str] | None,
         Option(
-            "Any of urls,mentions,emails,phones; or none. Chat and post exports lose all four by "
-            "default.",
+            "Any of urls,mentions,emails,phones; or none. By default all four go, unless the text "
+            "is tokenized or read by the letter.",
             "KINDS",
         ),
+    ]
+    drop: Annotated[
+        str | Iterable[str] | None,
+        texts("Remove what this pattern matches. It may be repeated.")._replace(metavar="REGEX"),
     ]
 
 

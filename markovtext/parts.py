@@ -45,6 +45,10 @@ class Options(ReadOptions):
                 f"--tokenizer {self.tokenizer} cuts words, so it cannot go with --unit char."
             )
 
+    @property
+    def is_prose(self) -> bool:
+        return self.unit != "char" and self.tokenizer != "whitespace"
+
 
 def tokenizer_of(options: Options) -> Tokenizer:
     return Tokenizer(options.tokenizer, options.unit, options.lowercase)
@@ -108,6 +112,7 @@ class ModelParts:
         facts |= {"vocabulary": len(self.vocabulary) - len(RESERVED)}
         facts |= dict.fromkeys(["unit", "split", "tokenizer", "lowercase"]) | kept(options)
         facts |= {"order": order, "ngrams": np.diff(self.trie.levels)[2 : order + 2].tolist()}
+        facts["drop"] = list(options.drop) or None
         if not (corpus := self.corpus):
             return facts | {"sources": None, "documents": []} | ({} if self.counts else {"k": None})
         if options.unit == "char":

@@ -19,7 +19,10 @@ from markovtext.errors import MarkovTextError, UsageError, plural
 from markovtext.ngrams.counting import count
 from markovtext.parts import ModelParts, Options, tokenizer_of
 from markovtext.sources.documents import Document
-from markovtext.sources.reader import read, stripped
+from markovtext.sources.reader import read
+from markovtext.sources.selection import Selection
+from markovtext.sources.streams import shown_name
+from markovtext.sources.stripping import Stripper, left_out_notes
 from markovtext.tokens.corpus import Corpus, Origin, concatenated
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.tokenizing import number_tokens, tokenize, tokenize_texts
@@ -44,9 +47,11 @@ def trained(
     materials: Sequence[Material], options: Options, each_a_source: bool = False
 ) -> ModelParts:
     """The stages of training. Smoothing and the index of copies wait for their first use."""
-    several = len(materials) > 1
-    corpora = [tokenized(material, options, among_others=several) for material in materials]
-    if several and each_a_source:
+    selection = Selection(options, inherited=any(isinstance(m, Corpus) for m in materials))
+    corpora = [tokenized(material, options, selection) for material in materials]
+    files = [shown_name(m) for m in materials if not isinstance(m, Corpus | InMemory)]
+    selection.check(" + ".join(files))
+    if len(materials) > 1 and each_a_source:
         corpora = [corpus.as_one_source() for corpus in corpora]
     corpus = concatenated(corpora)
     _check_trainable(corpus)
@@ -55,20 +60,34 @@ def trained(
     return ModelParts(corpus.vocabulary, counts.trie, corpus, counts)
 
 
-def tokenized(material: Material, options: Options, among_others: bool) -> Corpus:
+def tokenized(material: Material, options: Options, selection: Selection | None = None) -> Corpus:
     tokenizer = tokenizer_of(options)
     if isinstance(material, Corpus):
         if material.vocabulary.tokenizer != tokenizer:
             raise MarkovTextError("only models with the same unit, tokenizer and lowercase add up.")
         return material
     if isinstance(material, InMemory):
-        if material.are_lists:
-            return number_tokens(material.items, tokenizer)
-        texts = (stripped(text, options) for text in material.items)
-        return tokenize_texts(texts, tokenizer, options.split)
-    documents = read(material, options, pretokenized=tokenizer.verbatim, among_others=among_others)
+        return _tokenized_in_memory(material, options)
+    selection = selection or Selection(options, inherited=True)
+    documents = read(material, options, pretokenized=tokenizer.verbatim, selection=selection)
     corpus = tokenize(map(_with_progress, documents), tokenizer, options.split)
     _note(corpus.origins, os.fspath(material))
+    return corpus
+
+
+def _tokenized_in_memory(material: InMemory, options: Options) -> Corpus:
+    left_out: Counter[str] = Counter()
+    tokenizer = tokenizer_of(options)
+    kinds = () if material.are_lists and options.strip is None else options.kinds_to_strip()
+    stripper = Stripper(kinds, left_out, options.drop)
+    if material.are_lists:
+        lists = stripper.each_list(material.items) if kinds or options.drop else material.items
+        corpus = number_tokens(lists, tokenizer)
+    else:
+        corpus = tokenize_texts(stripper.each(material.items), tokenizer, options.split)
+    if notes := left_out_notes(left_out):
+        logger.warning("the text: %s.", *notes)
+        return replace(corpus, origins=(replace(corpus.origins[0], notes=tuple(notes)),))
     return corpus
 
 

@@ -43,10 +43,14 @@ def flags(*groups: type, repeated: bool = False) -> Callable[[Function], Functio
                 type=click.Choice(option.choices) if option.choices else option.typed_as,
                 is_flag=option.typed_as is bool or None,
                 multiple=True,
-                callback=None if repeated or option.repeats else _only_one,
+                callback=None if repeated else _several if option.repeats else _only_one,
             )
             options.append(declaration)
     return together(*options)
+
+
+def _several(ctx: click.Context, param: click.Parameter, typed: tuple[object, ...]) -> object:
+    return typed or None
 
 
 def _only_one(ctx: click.Context, param: click.Parameter, typed: tuple[object, ...]) -> object:

@@ -28,7 +28,7 @@ class Document:
     left_out: Counter[str] = field(default_factory=Counter)  # by noun, such as "notice"
     unit: str = "message"  # what a record is called
     options: Iterable[str] = ()  # which of "column" and "speaker" apply to it
-    personal: bool = False  # a chat or post export, which is stripped by default
+    personal: bool = False  # a chat or post export, which is stripped however it is tokenized
 
 
 class UnsuitableError(MarkovTextError):

@@ -16,10 +16,24 @@ from markovtext.sources.options import check_encoding
 from markovtext.sources.streams import HEAD_BYTES, open_bytes, shown_name, unpacked
 
 _NOISE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\0\x1a\ufeff]")
-_CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f]")  # not those that terminal output is full of
+# Not those that terminals and IRC use for bells, colours and styles.
+_CONTROL = re.compile("[\0\x01\x04-\x06\x0e\x10-\x15\x17-\x1a\x1c\x1e]")
 _STRAY_CONTROLS = 12
 # Formats that open with nothing but printable characters, and so would pass for text.
-_OTHER_FORMATS = {"a PDF": r"%PDF-\d", "RTF": r"\{\\rtf\d", "a contact card": "BEGIN:VCARD"}
+_OTHER_FORMATS = {
+    "a PDF": r"%PDF-\d",
+    "RTF": r"\{\\rtf\d",
+    "a contact card": "BEGIN:VCARD",
+    "a mailbox (mbox)": r"From \S+ +\w{3} \w{3} .*\d{4}.*\s+[\w-]+: ",
+    "an e-mail (eml)": r"(?:Received|Return-Path|Delivered-To|MIME-Version): .*\s+[\w-]+:? ",
+    "SubStation subtitles": r"\[Script Info\]",
+}
+_CONVERSIONS = {
+    "a PDF": "Convert it first, as with pdftotext",
+    "RTF": "Save it as DOCX or plain text first",
+    "a mailbox (mbox)": "Save the messages as plain text from your mail program first",
+    "SubStation subtitles": "Convert them first, as with: ffmpeg -i FILE out.srt",
+}
 
 
 class TextFile(NamedTuple):
@@ -88,8 +102,11 @@ def _checked_codec(head: bytes, name: str, encoding: str | None) -> str:
 
 
 def _other_format(head: bytes, text: str) -> str | None:
+    for kind, sign in _OTHER_FORMATS.items():
+        if re.match(sign, text):
+            return kind
     if not (controls := len(_CONTROL.findall(text.strip("\0") or text))):
-        return next((kind for kind, sign in _OTHER_FORMATS.items() if re.match(sign, text)), None)
+        return None
     import filetype  # type: ignore[import-untyped]
 
     if extension := filetype.guess_extension(head):
@@ -99,7 +116,8 @@ def _other_format(head: bytes, text: str) -> str | None:
 
 
 def not_text(name: str, kind: str) -> UnsuitableError:
-    return UnsuitableError(f"{name} is not text: it is {kind}. Save its words as plain text first.")
+    fix = _CONVERSIONS.get(kind, "Save its words as plain text first")
+    return UnsuitableError(f"{name} is not text: it is {kind}. {fix}.")
 
 
 def tidy(text: str) -> str:

@@ -11,6 +11,8 @@ MOST_EXPANSION = 100  # text shrinks 3 to 5 times, and the most repetitive expor
 FREE_EXPANSION_BYTES = 64 * MIB  # this much is read however well it was compressed
 MOST_JSON_CHARACTERS = 512 * MIB  # for one value, which has to be parsed whole
 MOST_JSON_DEPTH = 200
+MOST_MARKUP_CHARACTERS = 128 * MIB  # for one page or chapter, which has to be parsed whole
+MOST_MARKUP_DEPTH = 1000  # old pages leave many tags open
 MOST_ZIP_DEPTH = 3
 
 

@@ -1,5 +1,6 @@
 """Names of files, columns and speakers: how they are compared, and how they are shown."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -16,6 +17,11 @@ def folded(name: str) -> str:
     """The name without what a person who types it cannot see: case, spacing, invisible marks."""
     spaced = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return "".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cf")).strip()
+
+
+def bare(name: str) -> str:
+    """'Full Text' and 'full_text' are both 'fulltext'."""
+    return re.sub(r"[\W_]", "", folded(name))
 
 
 def same_speaker(name: str, typed: str) -> bool:

@@ -1,6 +1,7 @@
 """The options that say how a source is read."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from markovtext.errors import UsageError, did_you_mean
@@ -16,6 +17,7 @@ class ReadOptions:
     column: str | None = None
     speaker: str | None = None
     strip: str | Iterable[str] | None = None
+    drop: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
@@ -24,11 +26,25 @@ class ReadOptions:
                 raise UsageError(f"{option} must be a name, not {name!r}.")
         if self.strip is not None:
             object.__setattr__(self, "strip", ",".join(_strip_kinds(self.strip)) or "none")
+        object.__setattr__(self, "drop", tuple(self.drop))  # a saved model has a list
+        for pattern in self.drop:
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise UsageError(
+                    f"--drop {pattern!r:.80} is not a regular expression ({error}). Put a "
+                    "backslash before a sign that stands for itself."
+                ) from None
+
+    @property
+    def is_prose(self) -> bool:
+        """False for text that is already tokenized, and for lists that are read by the letter."""
+        return True
 
     def kinds_to_strip(self, personal: bool = False) -> tuple[str, ...]:
         """What to strip from a source. A `personal` one is a chat or post export."""
         if self.strip is None:
-            return STRIPPABLE if personal else ()
+            return STRIPPABLE if personal or self.is_prose else ()
         return _strip_kinds(self.strip)
 
 

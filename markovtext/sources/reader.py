@@ -1,34 +1,45 @@
 """From a SOURCE to its documents."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from markovtext._support.paths import StrPath
 from markovtext._support.printing import printable
+from markovtext.errors import MarkovTextError
 from markovtext.sources import limits
 from markovtext.sources.documents import Document, UnsuitableError
 from markovtext.sources.examples import example_path
-from markovtext.sources.files import as_text, decoding_errors
+from markovtext.sources.export_folders import export_folders
+from markovtext.sources.files import TextFile, as_text, decoding_errors, not_text
 from markovtext.sources.folders import ZIP, Entry, PassedOver, chosen, folder_entries, zip_entries
 from markovtext.sources.formats.detection import document_of
+from markovtext.sources.formats.dialogue import as_play
 from markovtext.sources.options import ReadOptions
 from markovtext.sources.selection import Selection
 from markovtext.sources.streams import STDIN, Binary, open_bytes, shown_name, unpacked
-from markovtext.sources.stripping import Stripper
+
+if TYPE_CHECKING:
+    from markovtext.sources.formats.exports import Lookup
 
 
 def read(
-    source: StrPath, options: ReadOptions, *, pretokenized: bool = False, among_others: bool = False
+    source: StrPath,
+    options: ReadOptions,
+    *,
+    pretokenized: bool = False,
+    selection: Selection | None = None,
 ) -> Iterator[Document]:
     """The documents of a file, folder, zip, "-", `example:NAME` or `nltk:NAME`.
 
     Consume the records of each before asking for the next, and go on to the end, where an
     unknown speaker is reported. `pretokenized` keeps the spaces between the tokens of a tokenized
-    corpus. `among_others` says that the call has other sources, so that a --column or --speaker
-    which does not apply to this one gives a note and not an error.
+    corpus. Several sources may share a `selection`, which the caller then checks.
     """
     path, name = source, shown_name(source)
     scheme, colon, address = source.partition(":") if isinstance(source, str) else ("", "", "")
@@ -36,7 +47,7 @@ def read(
         path, options = example_path(address), replace(options, encoding=None)
     elif source != STDIN:
         name = printable(Path(os.path.abspath(source)).name)  # noqa: PTH100 (a link keeps its name)
-    selection = Selection(options)
+    shared, selection = selection, selection or Selection(options)
     if colon and scheme == "nltk":
         from markovtext.sources.nltk_corpora import read_corpus
 
@@ -46,12 +57,22 @@ def read(
         place = shown_name(path).rstrip("/")
         for document in _FileTree(options, pretokenized).documents(path, place):
             yield selection.apply(document, name + document.name.removeprefix(place))
-    selection.check(shown_name(source), among_others)
+    if not shared:
+        selection.check(shown_name(source))
 
 
-def stripped(text: str, options: ReadOptions) -> str:
-    """A text that is already in memory, less what `options.strip` names."""
-    return text if options.strip is None else Stripper(options.kinds_to_strip(), Counter())(text)
+def _lookup(
+    root: PurePosixPath,
+    pattern: str,
+    paths: list[PurePosixPath],
+    load: Callable[[PurePosixPath], list[Any]],
+) -> "Lookup":
+    """What the files of the export at `root` that fit the pattern say about its messages."""
+    from markovtext.sources.formats.exports import Lookup
+
+    within = (path for path in paths if path.is_relative_to(root))
+    fitting = (path for path in within if re.fullmatch(pattern, str(path.relative_to(root))))
+    return Lookup(record for path in fitting for record in load(path))
 
 
 class _FileTree:
@@ -68,7 +89,9 @@ class _FileTree:
             with open_bytes(path) as file:
                 yield from self._file(file, name, zips=0)
 
-    def _file(self, file: Binary, name: str, zips: int) -> Iterator[Document]:
+    def _file(
+        self, file: Binary, name: str, zips: int, lookup: "Lookup | None" = None
+    ) -> Iterator[Document]:
         """`zips` counts the zips that the file lies in."""
         on_disk = not zips and name != shown_name(STDIN) and file.seekable()
         size = os.fstat(file.fileno()).st_size if on_disk else 0
@@ -83,17 +106,31 @@ class _FileTree:
         with decoding_errors(name, self._options.encoding):
             text = as_text(file, name, self._options.encoding)
             limits.check_size(name, size)
-            yield document_of(text, self._options, self._pretokenized)
+            yield document_of(text, self._options, self._pretokenized, lookup)
 
     def _entries(self, entries: list[Entry], kind: str, name: str, zips: int) -> Iterator[Document]:
-        passed = PassedOver()
-        refusals = []
-        files = chosen(entries, name, passed)
+        parts = {str(entry.path): entry for entry in entries if not entry.obstacle}
+        if book := self._book(parts, kind, name):
+            yield as_play(book, self._options.speaker)
+            return
+        load = partial(self._records, parts, name)
+        paths = [entry.path for entry in parts.values()]
+        exports = export_folders(paths, name, load)
+        passed, refusals = PassedOver(), []
+        files = chosen(entries, exports, passed)
         self._budget.check(name, sum(entry.size for entry in files))  # a bomb, on its own word
+        lookups = {
+            root: _lookup(root, export.lookups, paths, load)
+            for root, export in exports.items()
+            if export.lookups
+        }
         for entry in files:
             with entry.open() as file:
                 try:
-                    yield from self._file(file, f"{name}/{printable(str(entry.path))}", zips)
+                    path = f"{name}/{printable(str(entry.path))}"
+                    yield from self._file(
+                        file, path, zips, lookups.get(entry.export) if entry.export else None
+                    )
                 except UnsuitableError as refusal:
                     passed.add(entry.path, refusal.reason)
                     refusals.append(refusal.with_flags)
@@ -103,3 +140,35 @@ class _FileTree:
             raise UnsuitableError(f"{name} holds no text to read: {why}", "no text")
         if notes := passed.notes():
             yield Document(name, kind, [], notes=notes)
+
+    def _book(self, parts: dict[str, Entry], kind: str, name: str) -> Document | None:
+        """The one document that the files make up, if they are the parts of one."""
+        word = [part for part in parts if re.fullmatch(r"word/document\d*\.xml", part)]
+        if not word and "META-INF/container.xml" not in parts:
+            if kind == "zip" and parts.keys() & {"[Content_Types].xml", "mimetype"}:
+                raise not_text(name, "an office document other than DOCX")
+            return None
+        from markovtext.sources.formats.books import read_docx, read_epub
+        from markovtext.sources.formats.markup import whole_text
+
+        def read_part(path: str) -> str:
+            with self._part(parts, name, path) as file:
+                return whole_text(file)
+
+        return read_docx(name, word[0], read_part) if word else read_epub(name, parts, read_part)
+
+    def _records(self, parts: dict[str, Entry], name: str, path: PurePosixPath) -> list[Any]:
+        from markovtext.sources.formats.json_records import records_of
+
+        with self._part(parts, name, str(path)) as file:
+            return records_of(file)
+
+    @contextmanager
+    def _part(self, parts: dict[str, Entry], name: str, path: str) -> Iterator[TextFile]:
+        """A file that a program wrote for its own use, and so in UTF-8."""
+        if path not in parts:
+            raise MarkovTextError(f"{name} lacks its part {printable(path)!r}. Get a fresh copy.")
+        name, size = f"{name}/{printable(path)}", parts[path].size
+        self._budget.check(name, size)
+        with parts[path].open() as file, decoding_errors(name, None):
+            yield as_text(unpacked(file, name, self._budget, in_zip=size > 0), name, None)

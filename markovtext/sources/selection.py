@@ -1,30 +1,35 @@
-"""How --speaker and --strip choose from what a format's reader found."""
+"""How --speaker, --drop and --strip choose from what a format's reader found."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 
 from markovtext._support.printing import printable
-from markovtext.errors import MarkovTextError, did_you_mean, plural
+from markovtext.errors import MarkovTextError, did_you_mean
 from markovtext.sources.documents import Document, Record
 from markovtext.sources.files import decoding_errors
 from markovtext.sources.names import comma_list, same_speaker
 from markovtext.sources.options import ReadOptions
-from markovtext.sources.stripping import Stripper
+from markovtext.sources.stripping import Stripper, left_out_notes
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # half of an emoji, which JSON can spell and UTF-8 not
+_PRIVATE_NAME = r"(?i)whatsapp|\+\d|@"
 _MEANT_FOR = {
     "column": "CSV, TSV and JSON",
-    "speaker": "chats, and tables with a column such as speaker or author",
+    "speaker": "chats, plays, subtitles, and tables with a column such as speaker or author",
 }
 
 
 class Selection:
-    """Applies the options to the files of one source, and sees that none was given in vain."""
+    """Applies the options to the files of some sources, and sees that none was given in vain.
 
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
+    Options that are `inherited` came with a saved model. They apply to the files that they fit,
+    and any other file is read whole.
+    """
+
+    def __init__(self, options: ReadOptions, inherited: bool = False) -> None:
+        self._options, self._inherited = options, inherited
         self._given = [option for option in _MEANT_FOR if getattr(options, option) is not None]
         self._applied: set[str] = set()
         self._speakers: Counter[str] = Counter()
@@ -32,15 +37,24 @@ class Selection:
     def apply(self, document: Document, name: str) -> Document:
         """The document as it is trained on, under the name that a model keeps."""
         self._applied.update(document.options)
-        for option in self._given:
-            if option not in document.options and document.kind not in ("folder", "zip"):
-                document.notes.append(f"read it all, as --{option} does not apply to it")
-        return replace(document, name=name, records=self._records(document))
+        records = self._records(document)
+        unfit = [option for option in self._given if option not in document.options]
+        if document.kind in ("folder", "zip"):
+            unfit = []
+        if "speaker" in unfit and not self._inherited:
+            document.notes[:] = ["left it out, as it names no speakers"]
+            records = iter(())
+        elif unfit:
+            document.notes.append(f"read it all, as --{unfit[0]} does not apply to it")
+        if document.personal or re.search(_PRIVATE_NAME, name):  # a chat is named after a person
+            kinds = {"emails", "phones"}.intersection(self._options.kinds_to_strip(personal=True))
+            [name] = Stripper(kinds, Counter()).each([name])
+        return replace(document, name=name, records=records)
 
-    def check(self, source: str, among_others: bool) -> None:
+    def check(self, source: str) -> None:
         """To be called when every document has been read."""
         for option in self._given:
-            if option not in self._applied and not among_others:
+            if option not in self._applied and not self._inherited:
                 raise MarkovTextError(
                     f"{source} has no {option}s. Leave out --{option}, which is for "
                     f"{_MEANT_FOR[option]}."
@@ -57,35 +71,36 @@ class Selection:
             )
 
     def _records(self, document: Document) -> Iterator[Record]:
-        strip = Stripper(self._options.kinds_to_strip(document.personal), document.left_out)
-        with decoding_errors(document.name, self._options.encoding):
-            if document.running:
-                yield from (Record(strip(text), line) for text, line, _ in document.records)
-            else:
-                yield from self._messages(document, strip)
-        if document.left_out:
-            counts = (_counted(count, noun) for noun, count in document.left_out.items())
-            document.notes.append(f"left out {', '.join(counts)}")
+        options, left_out = self._options, document.left_out
+        stripper = Stripper(options.kinds_to_strip(document.personal), left_out, options.drop)
+        waiting: deque[Record] = deque()  # the stripper reads a batch ahead
 
-    def _messages(self, document: Document, strip: Stripper) -> Iterator[Record]:
+        def texts() -> Iterator[str]:
+            for record in self._spoken(document):
+                waiting.append(record)
+                yield record.text
+
+        with decoding_errors(document.name, options.encoding):
+            for text in stripper.each(texts()):
+                record = waiting.popleft()
+                if text := text if document.running else text.strip():
+                    yield record if text is record.text else Record(text, *record[1:])
+                elif not document.running:
+                    left_out[f"{document.unit} without text"] += 1
+        document.notes.extend(left_out_notes(left_out))
+
+    def _spoken(self, document: Document) -> Iterator[Record]:
+        """The records of the speaker that was asked for, as text that can be saved."""
         wanted = self._options.speaker if "speaker" in document.options else None
-        for text, line, speaker in document.records:
+        for record in document.records:
+            text, line, speaker = record
             if wanted is not None:
                 self._speakers[speaker] += 1
                 if not same_speaker(speaker, wanted):
                     document.left_out[f"{document.unit} from other speakers"] += 1
                     continue
-            if not text.isascii():
+            if not document.running and not text.isprintable():
                 text, broken = _SURROGATE.subn("", text)
-                if broken:
-                    document.left_out["broken character"] += broken
-            if text := strip(text.replace("\r\n", "\n").replace("\r", "\n")).strip():
-                yield Record(text, line, speaker)
-            else:
-                document.left_out[f"{document.unit} without text"] += 1
-
-
-def _counted(count: int, phrase: str) -> str:
-    """'2 e-mail addresses', '3 rows without text'."""
-    noun, *rest = re.split("(?= from | without )", phrase)
-    return plural(count, noun, noun + "es" if noun.endswith("s") else "") + "".join(rest)
+                document.left_out.update(["broken character"] * broken)
+                record = Record(text.replace("\r\n", "\n").replace("\r", "\n"), line, speaker)
+            yield record

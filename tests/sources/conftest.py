@@ -19,11 +19,9 @@ def inputs():
 def reading():
     """Read a source to its end, and give what came of it as plain lists."""
 
-    def reading(source, pretokenized=False, among_others=False, **options):
+    def reading(source, pretokenized=False, **options):
         found = SimpleNamespace(names=[], kinds=[], records=[], notes=[])
-        documents = read(
-            source, ReadOptions(**options), pretokenized=pretokenized, among_others=among_others
-        )
+        documents = read(source, ReadOptions(**options), pretokenized=pretokenized)
         for document in documents:
             found.records += document.records
             found.names.append(document.name)

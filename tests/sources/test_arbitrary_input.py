@@ -10,11 +10,15 @@ from hypothesis import strategies as st
 
 from markovtext.errors import MarkovTextError
 
-SAMPLES = sorted(Path(__file__).parent.glob("inputs/[a-z]*"))
+SAMPLES = sorted(filter(Path.is_file, Path(__file__).parent.glob("inputs/**/[a-z]*")))
 OPENINGS = {
     "a.txt": ["", "[03/04/2026, 09:15:02] ", "4/3/26, 9:15 - Robin: "],
     "a.csv": ["", "author,text\n", "text\t"],
     "a.json": ["", '[{"text": "'],
+    "a.md": ["", "---\na: b\n"],
+    "a.html": ["", "<p hidden>"],
+    "a.vtt": ["WEBVTT\n\n00:01.000 --> 00:02.000\n<v "],
+    "a.log": ["09:15 <sam> ", "AL: a\nBO: b\n" * 3],
     "a.js": ["window.YTD.tweets.part0 = "],
     "a": ["", '{"text": "a"}\n', "id;text\n"],
 }
@@ -72,7 +76,19 @@ def test_json_shapes(check, values, options):
     check("a.json", "\n".join(map(json.dumps, values)).encode(), options)
 
 
-@pytest.mark.parametrize("name", ["discord.json", "telegram.json", "tweets.js"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "discord.json",
+        "telegram.json",
+        "tweets.js",
+        "mastodon/outbox.json",
+        "messenger/message_1.json",
+        "telegram-all/result.json",
+        "x-api-long-post.json",
+        "x-archive/data/tweets.js",
+    ],
+)
 @given(data=st.data(), stranger=json_values, options=options)
 def test_exports_with_one_part_replaced(check, inputs, name, data, stranger, options):
     prefix, equals, source = (inputs / name).read_text().rpartition("= ")
@@ -83,7 +99,7 @@ def test_exports_with_one_part_replaced(check, inputs, name, data, stranger, opt
             break
         part = part[key]
     part[key] = stranger
-    check(name, (prefix + equals + json.dumps(export)).encode(), options)
+    check(Path(name).name, (prefix + equals + json.dumps(export)).encode(), options)
 
 
 @pytest.mark.parametrize("packing", ["none", "gz", "zip"])

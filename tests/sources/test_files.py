@@ -11,6 +11,11 @@ from markovtext.sources.files import line_batches, open_text
 
 RECORD_SAMPLES = [
     "discord.json",
+    "discord-exporter.txt",
+    "film.srt",
+    "irc.log",
+    "page-with-comment.html",
+    "play.txt",
     "table.csv",
     "telegram.json",
     "tweets.js",
@@ -120,9 +125,15 @@ def test_what_is_not_text_is_refused(reading, write, data, encoding):
         reading(write("thing.txt", data), encoding=encoding)
 
 
-def test_a_word_document_is_not_read_as_a_zip(reading, write, zipped):
-    with pytest.raises(MarkovTextError, match="is not text: it is a Word"):
-        reading(write("a.docx", zipped({"word/document.xml": "<w:t>Hello</w:t>"})))
+def test_known_kinds_are_refused_by_name(reading, write, zipped, inputs):
+    for path, message in [
+        (write("a.xlsx", zipped({"[Content_Types].xml": "<a/>"})), "office document.*Save"),
+        (write("a.txt", "%PDF-1.7"), "a PDF.*pdftotext"),
+        (write("a.ass", "[Script Info]\nTitle: a\n"), "SubStation.*ffmpeg"),
+        (inputs / "mail.mbox", r"a mailbox \(mbox\)\. Save"),
+    ]:
+        with pytest.raises(MarkovTextError, match=message):
+            reading(path)
 
 
 def test_a_missing_file_suggests_its_neighbour(reading, write):

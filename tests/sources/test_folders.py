@@ -1,9 +1,12 @@
 import gzip
+import operator
 import os
 import zipfile
+from itertools import accumulate
 
 import pytest
 
+import markovtext
 from markovtext.errors import MarkovTextError
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes and links as files")
@@ -65,7 +68,7 @@ def test_an_x_archive_gives_only_its_posts(reading, bundle, root):
     }
     found = reading(bundle({root + name: content for name, content in files.items()}))
     assert sorted(found.texts) == ["one", "two"]
-    assert "data/direct-messages.js" in found.notes[-1]
+    assert found.notes == ["passed over 5 items (not the posts of an X archive)"]
 
 
 def test_posts_beside_other_texts_are_no_archive(reading, bundle):
@@ -100,8 +103,8 @@ def test_an_android_export_gives_only_its_chat(reading, write, zipped, chat):
 def test_a_speaker_need_only_be_in_one_file(reading, bundle):
     files = {"a.csv": "author,text\nSam,one\n", "b.csv": "author,text\nRobin,two\n", "c.txt": "3"}
     found = reading(bundle(files), speaker="robin")
-    assert found.texts == ["two", "3"]
-    assert "read it all, as --speaker does not apply to it" in found.notes
+    assert found.texts == ["two"]
+    assert "left it out, as it names no speakers" in found.notes
     with pytest.raises(MarkovTextError, match="speakers are: Sam, Robin"):
         reading(bundle(files), speaker="kim")
 
@@ -152,6 +155,28 @@ def test_pipes_and_circular_links_are_passed_over(reading, write, tmp_path):
     found = reading(tmp_path)
     assert found.texts == ["one"]
     assert found.notes == ["passed over 2 items (not a regular file): loop, pipe"]
+
+
+@posix_only
+def test_a_loop_of_links_is_an_error(tmp_path):
+    (tmp_path / "a").symlink_to(tmp_path / "b")
+    (tmp_path / "b").symlink_to(tmp_path / "a")
+    with pytest.raises(MarkovTextError, match="cannot read"):
+        markovtext.load(tmp_path / "a")
+
+
+@posix_only
+def test_a_very_deep_folder(tmp_path):
+    folders = list(accumulate(["d"] * 1100, operator.truediv, initial=tmp_path))[1:]
+    for folder in folders:
+        folder.mkdir()
+    (folders[-1] / "a.txt").write_text("we like tea")
+    try:
+        assert markovtext.load(tmp_path).remix(raw=True) == "we like tea"
+    finally:  # pytest's own cleaning recurses
+        (folders[-1] / "a.txt").unlink()
+        for folder in reversed(folders):
+            folder.rmdir()
 
 
 @posix_only

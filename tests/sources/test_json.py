@@ -72,7 +72,7 @@ def test_x_posts(reading, inputs, write):
     old = "window.YTD.tweet.part0 = " + json.dumps([{"full_text": text} for text in texts]) + ";"
     found = reading(write("tweet.js", old))
     assert found.texts == ["1 < 2", "cut"]
-    assert found.notes == ["left out 1 repost, 1 link, 1 mention, 1 broken character"]
+    assert found.notes == ["left out 1 repost, 1 broken character, 1 link, 1 mention"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_any_list_of_records(reading, write, value, column):
 def test_json_lines(reading, write):
     lines = '{"text": "a @b", "user": {"name": "Robin"}}\n\n{"text": "c\u2028d", "user": {}}\n'
     found = reading(write("a.jsonl", lines))
-    assert found.records == [("a @b", 1, "Robin"), ("c\u2028d", 3, "")]
+    assert found.records == [("a", 1, "Robin"), ("c\u2028d", 3, "")]
     assert reading(write("a.jsonl", '{"text": "only"}')).texts == ["only"]
 
 

@@ -33,7 +33,7 @@ def summary(model):
 
 
 def tokens(path):
-    return set(markovtext.load(path).matrix(order=1).states)
+    return set(markovtext.load(path, strip="none").matrix(order=1).states)
 
 
 @pytest.mark.parametrize("name", SEQUENCES)

@@ -14,9 +14,7 @@ START = "*** START OF THE PROJECT GUTENBERG EBOOK A WALK ***\n"
 END = "*** END OF THE PROJECT GUTENBERG EBOOK A WALK ***\n"
 
 
-@pytest.mark.parametrize(
-    "name", ["wrapped-prose", "verse", "lower-case", "japanese", "hindi", "posts"]
-)
+@pytest.mark.parametrize("name", ["wrapped-prose", "verse", "lower-case", "japanese", "hindi"])
 def test_plain_text_is_passed_on_whole(reading, inputs, name):
     path = inputs / f"{name}.txt"
     found = reading(path)
@@ -107,16 +105,49 @@ def test_piped_prose_stays_prose(reading, pipe_in, text):
     assert reading(pipe_in(text.encode())).texts == [text]
 
 
-def test_html_is_read_as_it_is_with_a_note(reading, write):
-    assert "markup" in reading(write("a.html", "<!DOCTYPE html>\n<p>Hi</p>")).notes[0]
+def test_xml_is_read_as_it_is_with_a_note(reading, write):
+    assert "markup" in reading(write("a.xml", '<?xml version="1.0"?>\n<a>Hi</a>')).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("gutenberg-credits.txt", "The bus is late."),
+        ("gutenberg-world-library.txt", "The bus is late, my lord. Then we shall walk."),
+    ],
+)
+def test_gutenberg_credits_and_notices_are_left_out(reading, inputs, name, words):
+    assert "".join(reading(inputs / name).texts).split() == words.split()
+
+
+@pytest.mark.parametrize("piece", [60, 1000])
+def test_numbers_of_verses_go_and_times_stay(reading, write, monkeypatch, piece):
+    monkeypatch.setattr(plain, "PIECE_CHARACTERS", piece)
+    novel = "We met at 10:30 and won 3:1 by 10:45 or so.\n\n"
+    verses = "1:1 Tea came.\n\n1:2 It was hot: 1:3\nAnd we drank it all.\n\n2:1 Rain. 2:2 Sun.\n"
+    found = reading(write("a.txt", verses + novel))
+    assert (
+        "".join(found.texts)
+        == "Tea came.\n\nIt was hot: \nAnd we drank it all.\n\nRain. Sun.\n" + novel
+    )
+    assert found.notes == ["left out 5 verse numbers"]
+    diary = "1:10 tea\n1:11 toast\n1:12 bus\n" + novel
+    assert "".join(reading(write("a.txt", diary)).texts) == diary
+
+
+def test_a_long_line_is_not_cut_inside_a_phone_number(reading, write, monkeypatch):
+    monkeypatch.setattr(plain, "PIECE_CHARACTERS", 16)
+    assert "".join(reading(write("a.txt", "ring me 07700 900123 now")).texts).split() == [
+        "ring",
+        "me",
+        "now",
+    ]
 
 
 @pytest.mark.parametrize("option", ["speaker", "column"])
 def test_an_option_that_cannot_apply_is_not_ignored(reading, inputs, option):
     with pytest.raises(MarkovTextError, match=rf"verse\.txt.*Leave out {option}="):
         reading(inputs / "verse.txt", **{option: "robin"})
-    found = reading(inputs / "verse.txt", among_others=True, **{option: "robin"})
-    assert found.notes == [f"read it all, as --{option} does not apply to it"]
 
 
 def test_examples(reading):
@@ -137,6 +168,7 @@ def test_examples(reading):
         {"strip": "links"},
         {"strip": "none,urls"},
         {"strip": True},
+        {"drop": ["("]},
         {"column": 3},
         {"speaker": " "},
     ],
@@ -160,4 +192,6 @@ def test_plain_text_imports_no_other_reader(inputs):
     )
     command = [sys.executable, "-c", script, inputs / "wrapped-prose.txt"]
     imported = subprocess.check_output(command, text=True, cwd=inputs.parents[2]).split()
-    assert not {"csv", "json", "zipfile", "html", "nltk", "numpy"} & set(imported)
+    assert not {"csv", "json", "zipfile", "html", "nltk", "lxml", "markdown_it", "filetype"} & set(
+        imported
+    )

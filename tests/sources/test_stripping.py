@@ -1,11 +1,21 @@
+import re
 import time
+from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from markovtext.sources.options import ReadOptions
-from markovtext.sources.reader import stripped
+from markovtext.sources.private import KINDS, revealed
+from markovtext.sources.stripping import BATCH_CHARACTERS, Stripper, without
 
 ALL = ReadOptions(strip="urls,mentions,emails,phones")
+
+
+def stripped(text, options):
+    [left] = Stripper(options.kinds_to_strip(), Counter(), options.drop).each([text])
+    return left
 
 
 @pytest.mark.parametrize(
@@ -49,6 +59,17 @@ ALL = ReadOptions(strip="urls,mentions,emails,phones")
         "sam＠example.org",
         "example.no/a1",
         "example.de/page",
+        "EXAMPLE.COM",
+        "Example.org",
+        "example.com.au",
+        "example.com?key=abc",
+        "example.com:8080/a",
+        "077\u200b00 900\xad123",
+        "sam@exam\u2060ple.org",
+        "example\u200b.com",
+        "٠٧٧٠٠٩٠٠١٢٣",
+        "<!here|here>",
+        "<!subteam^S01|@oncall>",
     ],
 )
 def test_stripped_without_a_trace(private):
@@ -72,6 +93,11 @@ def test_stripped_without_a_trace(private):
         "12.345.678,90 or 100,000 - 200,000",
         "<:smile:12345678901234567> in <#12345678901234567> at <t:1775207700:R>",
         "yes.no/maybe, I said so.he/she will",
+        "a population of 8336817, at 299792458 m/s, for 12 345 678 € or USD 1234567",
+        "149.597.870 km, 3,14159265 and 12345.678 on 20260403",
+        "Odyssey 8 266-366, the IBM 7070/7074, 476–1453, ISBN 978-0-306-40615-7",
+        "written in ASP.NET, it rose.Net profit fell",
+        "👨‍👩‍👧 می‌خواهم 12\u202fkm, e.g.this",
     ],
 )
 def test_ordinary_text_is_kept(text):
@@ -88,6 +114,8 @@ def test_ordinary_text_is_kept(text):
         ("call 07700 900123,07700 900124", "call,"),
         ("call 06 39 98 12 34,06 39 98 12 35", "call,"),
         ("my no is 07700900123pls ring", "my no is pls ring"),
+        ("a fax of 07700 900123 or of 202-555-0123 people", "a fax of or of people"),
+        ("seen example.com? yes", "seen? yes"),
         ("tel07700 900123", "tel"),
         ("1:07700900123", "1:"),
         ("call 07700 900123 5pm or 07700 900124 - 9:15", "call 5pm or - 9:15"),
@@ -105,13 +133,44 @@ def test_only_the_named_kinds_go():
     text = "@sam at sam@example.org or example.org/x"
     assert stripped(text, ReadOptions(strip="mentions")) == "at sam@example.org or example.org/x"
     assert stripped(text, ReadOptions(strip="urls")) == "@sam at sam@example.org or"
-    assert stripped(text, ReadOptions()) == text
+    assert stripped(text, ReadOptions(strip="none")) == text
 
 
 def test_plain_text_is_stripped_on_request(reading, inputs):
     found = reading(inputs / "posts.txt", strip="urls,mentions")
     assert found.texts[0].startswith("see #tea :)\nall of us")
     assert found.notes == ["left out 1 link, 1 mention"]
+
+
+BITS = [*"a.@1 \n-+(/<!>", "com", "://", "http", "07700", "９", "＠", "\u200b", "é", "here", "www."]
+
+
+@given(st.lists(st.lists(st.sampled_from(BITS), max_size=14).map("".join), max_size=4))
+def test_the_search_for_clues_misses_nothing_that_the_patterns_find(texts):
+    def slowly(text):
+        left = revealed(text)
+        for kind in KINDS.values():
+            left = without(
+                left, [s for m in re.finditer(kind.pattern, left) if (s := kind.span(m))]
+            )
+        return text if left == revealed(text) else left
+
+    assert list(Stripper(KINDS, Counter()).each(texts)) == list(map(slowly, texts))
+
+
+@pytest.mark.parametrize("letter", ["a", "é"])
+@pytest.mark.parametrize("private", ["07700 900123", "example.com"])
+def test_what_lies_across_two_batches_is_found(letter, private):
+    for short in range(2, 13, 2):
+        filler = f"{letter * 63}\n" * (BATCH_CHARACTERS // 64 - 1) + letter * (63 - short)
+        assert stripped(f"{filler} {private} z", ALL) == f"{filler} z"
+
+
+def test_many_texts_keep_their_order():
+    texts = [f"note {n} @sam" if n % 7 == 0 else f"note {n}" for n in range(40_000)]
+    left_out = Counter()
+    assert list(Stripper(KINDS, left_out).each(texts)) == [f"note {n}" for n in range(40_000)]
+    assert left_out == {"mention": 5715}
 
 
 @pytest.mark.parametrize(

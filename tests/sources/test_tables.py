@@ -74,8 +74,8 @@ def test_column_makes_a_table_of_a_text_file(reading, write):
     assert reading(write("a.txt", "n\tmotto\n1\thi\n"), column="motto").texts == ["hi"]
 
 
-def test_only_the_tables_of_exports_are_stripped_by_default(reading, write):
-    assert reading(write("a.csv", "n,text\n1,hi @sam\n")).texts == ["hi @sam"]
+def test_tables_are_stripped_by_default(reading, write):
+    assert reading(write("a.csv", "n,text\n1,hi @sam\n")).texts == ["hi"]
     discord = "AuthorID,Author,Date,Content,Attachments,Reactions\n7,robin,today,hi @sam,,\n"
     assert reading(write("a.csv", discord)).records == [("hi", 2, "robin")]
 

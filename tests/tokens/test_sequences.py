@@ -8,7 +8,7 @@ from markovtext.tokens import chunks
 
 
 def sequences(text, **options):
-    corpus = markovtext.train(text, **options)._parts.corpus
+    corpus = markovtext.train(text, strip="none", **options)._parts.corpus
     return corpus.vocabulary.texts(corpus.tokens[1:])
 
 

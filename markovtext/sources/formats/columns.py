@@ -1,12 +1,11 @@
 """Which column of a table, or field of a JSON record, holds the text, and which the speaker."""
 
-import re
 from collections.abc import Sequence
 
 from markovtext._support.printing import printable
 from markovtext.errors import did_you_mean
 from markovtext.sources.documents import UnsuitableError
-from markovtext.sources.names import comma_list, folded
+from markovtext.sources.names import bare, comma_list, folded
 
 # A name in an earlier group wins. Two columns in the same group leave the choice to the user.
 _TEXT_NAMES = (
@@ -61,8 +60,3 @@ def _called(columns: Sequence[str], groups: Sequence[set[str]]) -> list[int]:
         if found := [i for i, column in enumerate(columns) if bare(column) in names]:
             return found
     return []
-
-
-def bare(column: str) -> str:
-    """'Full Text' and 'full_text' are both 'fulltext'."""
-    return re.sub(r"[\W_]", "", folded(column))

@@ -2,11 +2,44 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from markovtext.sources.formats.json_values import Json, list_at, string_at, value_at
 from markovtext.sources.stripping import Marks
+
+
+class Lookup:
+    """What an export keeps apart from its messages: names by id, and the whole of long posts."""
+
+    _OPENING = 20  # characters that a long post is filed under
+
+    def __init__(self, records: Iterable[Json] = ()) -> None:
+        self.names: dict[str, list[str]] = {}
+        self._long_posts: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        self.learn(records)
+
+    def learn(self, records: Iterable[Json]) -> None:
+        for record in records:
+            if text := html.unescape(string_at(record, "noteTweet.core.text")):
+                written = string_at(record, "noteTweet.createdAt")
+                self._long_posts[_stem(text)[: self._OPENING]].append((written, text))
+            elif key := string_at(record, "id"):
+                fields = ("username", "real_name", "profile.display_name", "name")
+                self.names[key] = [string_at(record, field) for field in fields]
+
+    def whole(self, post: str) -> str:
+        """An archive does not link a post that it cut to the rest, so they are matched by text."""
+        if not self._long_posts or not re.search(r"…(?: https://t\.co/\w+)*$", post):
+            return post
+        stem = _stem(post)
+        alike = self._long_posts.get(stem[: self._OPENING], [])
+        return max((n for n in alike if _stem(n[1]).startswith(stem)), default=("", post))[1]
+
+
+def _stem(post: str) -> str:
+    return "".join(re.sub(r"https?://\S+|@\w+|…", "", post).split())
 
 
 class Export(NamedTuple):
@@ -14,13 +47,15 @@ class Export(NamedTuple):
     signs: tuple[str, ...]  # a file is one if it has all the fields that any of these names
     lists: tuple[str, ...]  # where the messages are; "" is the top, if the others are missing
     texts: tuple[str, ...]  # the first of these that is filled
-    speakers: tuple[str, ...]  # the names that the sender goes by
-    skips: dict[str, Callable[[Json, Json], object]]  # by reason; given a message and its chat
-    typed: Callable[[Json, Json], tuple[str, Marks]]  # given the text's field and its message
+    speakers: tuple[str, ...] = ()  # the names that the sender goes by; the last may be an id
+    skips: Mapping[str, Callable[[Json, Json], object]] = {}  # by reason; given message and chat
+    # What was typed, given the text's field and its message.
+    typed: Callable[[Json, Json, Lookup], tuple[str, Marks]] = lambda text, *_: (str(text), [])
+    decoded: Callable[[str], str] = str  # for texts and names
     unit: str = "message"
 
 
-def _discord_text(text: Json, message: Json) -> tuple[str, Marks]:
+def _discord_text(text: Json, message: Json, _: Lookup) -> tuple[str, Marks]:
     """The export spells a mention as @ and a name, which may have spaces in it."""
     people = list_at(message, "mentions")
     roles = [role for who in (message.get("author"), *people) for role in list_at(who, "roles")]
@@ -33,7 +68,7 @@ def _discord_text(text: Json, message: Json) -> tuple[str, Marks]:
     return str(text), [("mentions", mention.span()) for mention in mentions]
 
 
-def _telegram_text(parts: Json, _: Json) -> tuple[str, Marks]:
+def _telegram_text(parts: Json, *_: object) -> tuple[str, Marks]:
     """The text is a string, or a list of strings and of parts marked as bold, a link and so on."""
     text, marks = "", []
     for part in parts if isinstance(parts, list) else [parts]:
@@ -44,9 +79,48 @@ def _telegram_text(parts: Json, _: Json) -> tuple[str, Marks]:
     return text, marks
 
 
-def _slack_text(text: Json, _: Json) -> tuple[str, Marks]:
-    """A link is <address|label>, or <address> if that is what was typed."""
-    return html.unescape(re.sub(r"<(?![@!])(?:[^<>|]*+\|)?([^<>]*+)>", r"\1", str(text))), []
+def _slack_text(text: Json, *_: object) -> tuple[str, Marks]:
+    """A link, a channel or a date is <code|label>. A link that was typed out has no label."""
+    labelled = re.sub(r" ?<#\w*+\|?>|<(?:#|!date\^)[^<>|]*+\|?([^<>]*+)>", r"\1", str(text))
+    return html.unescape(re.sub(r"<(?![@!])(?:[^<>|]*+\|)?([^<>]*+)>", r"\1", labelled)), []
+
+
+def _is_slack_notice(message: Json, _: Json) -> bool:
+    uploaded = re.match(r"<@[^<>]+> (?:uploaded|shared) a file: <", string_at(message, "text"))
+    return bool(uploaded) or string_at(message, "subtype") not in _SLACK_TYPED
+
+
+def _is_earlier_version(post: Json, _: Json) -> bool:
+    post = value_at(post, "tweet") or post
+    versions = [version for path in _X_VERSIONS for version in list_at(post, path)]
+    return (value_at(post, "id_str") or value_at(post, "id")) in versions[:-1]
+
+
+def _mastodon_text(content: Json, *_: object) -> tuple[str, Marks]:
+    from markovtext.sources.formats.markup import html_text
+
+    return html_text(str(content), "a Mastodon post"), []
+
+
+def _is_not_public(activity: Json, _: Json) -> bool:
+    """An unlisted post has the public in its "cc"."""
+    readers = list_at(activity, "object.to") + list_at(activity, "object.cc")
+    return not any(reader in _MASTODON_PUBLIC for reader in readers)
+
+
+def _from_latin1(text: str) -> str:
+    """Meta writes each byte of UTF-8 as a character of its own."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:  # another tool has mended it already
+        return text
+
+
+def _is_meta_notice(message: Json, _: Json) -> bool:
+    typed = (
+        string_at(message, "type") in ("", "Generic", "Share") and "call_duration" not in message
+    )
+    return not typed or bool(re.fullmatch(_META_NOTICE, string_at(message, "content")))
 
 
 def text_field(export: Export, message: Json) -> Json:
@@ -57,6 +131,18 @@ def text_field(export: Export, message: Json) -> Json:
 _TELEGRAM_MARKS = {"link": "urls", "email": "emails", "mention": "mentions", "phone": "phones"}
 _TELEGRAM_LOGIN_CHAT = 777000  # the id of Telegram's own account, which sends login codes
 _SLACK_TYPED = ("", "thread_broadcast", "file_share", "me_message")
+_X_VERSIONS = (
+    "edit_history_tweet_ids",
+    "edit_info.initial.editTweetIds",
+    "edit_info.edit.editControlInitial.editTweetIds",
+)
+_MASTODON_PUBLIC = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
+_META_NOTICE = (
+    r"(?:You|[A-Z]\S*(?: [A-Z]\S*){0,3}) (?:sent (?:an attachment|a (?:link|photo|video|sticker|GIF"
+    r"|voice message))|unsent a message|shared a (?:story|post|reel)|left the group)\."
+    r"|(?:.{1,60} l|L)iked a message|(?:.{1,60} r|R)eacted .{1,40} to your message *"
+    r"|You are now connected on Messenger\.?"
+)
 
 DISCORD = Export(
     "Discord chat",
@@ -77,19 +163,20 @@ SLACK = Export(
     texts=("text",),
     speakers=("user_profile.real_name", "user_profile.display_name", "user"),
     skips={
-        "message from a bot": lambda message, _: message.get("bot_id"),
-        "notice": lambda message, _: string_at(message, "subtype") not in _SLACK_TYPED,
+        "message from a bot": lambda message, _: (
+            message.get("bot_id") or message.get("user") == "USLACKBOT"
+        ),
+        "notice": _is_slack_notice,
     },
     typed=_slack_text,
 )
 TELEGRAM = Export(
     "Telegram chat",
     signs=(
-        *(f"{chats}.list.messages" for chats in ("chats", "left_chats")),
         *(f"messages.type={kind} messages.date" for kind in ("message", "service")),
         "messages.type=message type",
     ),
-    lists=("chats.list.messages", "left_chats.list.messages", "messages"),
+    lists=("messages",),
     texts=("text",),
     speakers=("from",),
     skips={
@@ -102,6 +189,16 @@ TELEGRAM = Export(
     },
     typed=_telegram_text,
 )
+TELEGRAM_ACCOUNT = TELEGRAM._replace(
+    signs=("chats.list.messages", "left_chats.list.messages"),
+    lists=("chats.list.messages", "left_chats.list.messages"),
+    skips={
+        **TELEGRAM.skips,
+        "note to self": lambda _, chat: chat.get("type") == "saved_messages",
+        "message in a chat with a bot": lambda _, chat: chat.get("type") in ("bot_chat", "replies"),
+        "post in a channel": lambda _, chat: string_at(chat, "type").endswith("_channel"),
+    },
+)
 X_API: Export = Export(
     "X posts",
     signs=tuple(
@@ -110,11 +207,39 @@ X_API: Export = Export(
         for within in ("", "data.")
     ),
     lists=("data", ""),
-    texts=("extended_tweet.full_text", "tweet.full_text", "full_text", "text"),
+    texts=("note_tweet.text", "extended_tweet.full_text", "tweet.full_text", "full_text", "text"),
     speakers=("user.screen_name", "user.name", "author_id"),
-    skips={"repost": lambda post, _: str(text_field(X_API, post)).startswith("RT @")},
-    typed=lambda text, _: (html.unescape(str(text)), []),
+    skips={
+        "repost": lambda post, _: str(text_field(X_API, post)).startswith("RT @"),
+        "earlier version": _is_earlier_version,
+    },
+    typed=lambda text, _, lookup: (lookup.whole(html.unescape(str(text))), []),
     unit="post",
 )
 X_ARCHIVE = X_API._replace(signs=("tweet.full_text tweet.id_str", "full_text id_str"), speakers=())
-EXPORTS = (DISCORD, SLACK, TELEGRAM, X_API, X_ARCHIVE)
+DISCORD_PACKAGE = Export("Discord messages", ("ID Timestamp Contents",), ("",), ("Contents",))
+MASTODON = Export(
+    "Mastodon posts",
+    signs=("type=orderedcollection orderedItems",),
+    lists=("orderedItems",),
+    texts=("object.content",),
+    skips={
+        "boost": lambda activity, _: activity.get("type") == "Announce",
+        "private post": _is_not_public,
+    },
+    typed=_mastodon_text,
+    unit="post",
+)
+MESSENGER = Export(
+    "Messenger or Instagram chat",
+    signs=("messages.sender_name messages.timestamp_ms",),
+    lists=("messages",),
+    texts=("content",),
+    speakers=("sender_name",),
+    skips={"notice": _is_meta_notice},
+    decoded=_from_latin1,
+)
+EXPORTS = (
+    *(DISCORD, DISCORD_PACKAGE, MASTODON, MESSENGER, SLACK),
+    *(TELEGRAM_ACCOUNT, TELEGRAM, X_API, X_ARCHIVE),
+)

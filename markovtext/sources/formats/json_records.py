@@ -9,10 +9,11 @@ from markovtext._support.printing import printable
 from markovtext.sources.documents import Document, Record, UnsuitableError
 from markovtext.sources.files import TextFile
 from markovtext.sources.formats.columns import speaker_columns, text_column, text_columns
-from markovtext.sources.formats.exports import EXPORTS, X_ARCHIVE, Export, text_field
+from markovtext.sources.formats.exports import EXPORTS, X_ARCHIVE, Export, Lookup, text_field
 from markovtext.sources.formats.json_values import (
     Json,
     Keys,
+    list_at,
     shape_of,
     string_at,
     strings_at,
@@ -31,7 +32,13 @@ _X_PREFIX = r"^\s*window\.YTD\.(\w+)\.part\d+\s*=\s*"
 Numbered = tuple[int, Json]
 
 
-def read_json(file: TextFile, options: ReadOptions) -> Document:
+def records_of(file: TextFile) -> list[Json]:
+    """The records of a file that an export refers to, such as Slack's list of users."""
+    return [item for _, value in values_in(file, _X_PREFIX) for item in values_at(value, ())]
+
+
+def read_json(file: TextFile, options: ReadOptions, lookup: Lookup | None) -> Document:
+    lookup = lookup or Lookup()
     if file.head.lstrip().startswith("window.YTD."):  # a script that gives its JSON a name
         if not re.match(r"\s*window\.YTD\.tweets?\.", file.head):
             raise UnsuitableError(
@@ -39,30 +46,45 @@ def read_json(file: TextFile, options: ReadOptions) -> Document:
                 "Give tweets.js, or the whole archive.",
                 "not the posts of an X archive",
             )
-        return _read_export(X_ARCHIVE, values_in(file, _X_PREFIX), file.name, options)
+        return _read_export(X_ARCHIVE, values_in(file, _X_PREFIX), file.name, options, lookup)
     rest = values_in(file)
     opening = list(islice(rest, 2))
     values = chain(opening, rest)
     shape = {field for _, value in opening for field in shape_of(value)}
     for export in EXPORTS:
         if any(shape.issuperset(sign.split()) for sign in export.signs):
-            return _read_export(export, values, file.name, options)
+            return _read_export(export, values, file.name, options, lookup)
+    if {"state_size", "chain"} <= shape or file.head.startswith('[[["___BEGIN__"'):
+        return _read_markovify(opening[0][1], file.name)
     if len(opening) != 1:
         return _read_records("JSON Lines", values, file.name, options)
     records, path = _records_in(opening[0][1], options.column)
     return _read_records("JSON", enumerate(records, 1), file.name, options, path)
 
 
+def _read_markovify(model: Json, name: str) -> Document:
+    if not (sentences := list_at(model, "parsed_sentences")):
+        raise UnsuitableError(
+            f"{name} is a markovify model that was saved without its sentences. Train on the text "
+            "itself, or save a markovify.Text that has retain_original=True.",
+            "no text",
+        )
+    records = (Record(" ".join(strings_at(words, ())), n) for n, words in enumerate(sentences, 1))
+    return Document(name, "markovify model", records, unit="sentence")
+
+
 def _read_export(
-    export: Export, parts: Iterable[Numbered], name: str, options: ReadOptions
+    export: Export, parts: Iterable[Numbered], name: str, options: ReadOptions, lookup: Lookup
 ) -> Document:
     """`parts` has several values in JSON Lines, or if exports were piped in one after another."""
     left_out: Counter[str] = Counter()
     strip = Stripper(options.kinds_to_strip(personal=True), left_out)
-    messages = (found for _, part in parts for found in _messages_in(part, export))
+    messages = (found for _, part in parts for found in _messages_in(part, export, lookup))
     sample = list(islice(messages, SAMPLE_RECORDS))
     other_field = None
-    if options.column and folded(options.column).removeprefix("messages.") not in export.texts:
+    if options.column and folded(options.column).removeprefix("messages.") not in map(
+        folded, export.texts
+    ):
         paths, columns = _columns(message for message, _ in sample)
         other_field = paths[text_column(columns, options.column, name)]
 
@@ -72,18 +94,20 @@ def _read_export(
                 left_out[reasons[0]] += 1
                 continue
             if other_field is None:
-                text = strip.marked(*export.typed(text_field(export, message), message))
+                text = strip.marked(*export.typed(text_field(export, message), message, lookup))
             else:
                 text = "\n".join(strings_at(message, other_field))
-            names = [string_at(message, path) for path in export.speakers]
-            yield Record(text, number, known_as(names, options.speaker))
+            names = [export.decoded(string_at(message, path)) for path in export.speakers]
+            names[-1:-1] = lookup.names.get(names[-1], []) if names else []
+            yield Record(export.decoded(text), number, known_as(names, options.speaker))
 
     applying = ["column", "speaker"] if export.speakers else ["column"]
     return Document(name, export.kind, records(), False, [], left_out, export.unit, applying, True)
 
 
-def _messages_in(part: Json, export: Export) -> list[tuple[Json, Json]]:
+def _messages_in(part: Json, export: Export, lookup: Lookup) -> list[tuple[Json, Json]]:
     """Each message, with the object that holds its list."""
+    lookup.learn(list_at(part, "includes.users"))
     found: list[tuple[Json, Json]] = []
     for dotted in filter(None, export.lists):
         *outer, key = dotted.split(".")

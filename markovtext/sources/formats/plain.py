@@ -1,6 +1,7 @@
-"""Running text, read in pieces and without Project Gutenberg's header and licence."""
+"""Running text, read in pieces, without Project Gutenberg's additions or numbers of verses."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
@@ -12,29 +13,36 @@ LONGEST_LICENCE = 25_000 + LONGEST_HEADER  # with the header of a book that foll
 
 _GUTENBERG = r"(?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG"
 _WRAPPED_TITLE = r"[^*\n]{0,200}(?:\n[^*\n]{1,200}){1,2}\*{3}"
-_START = rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMALL PRINT).*\n?"
-_END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) {_GUTENBERG}"
+_SMALL_PRINT = r'\["Small Print" V\.[\d.]+\]'  # which ends the World Library's own licence
+_START = (
+    rf"(?:\*\*\* ?START OF {_GUTENBERG}(?:{_WRAPPED_TITLE})?|\*END.THE SMALL PRINT|{_SMALL_PRINT})"
+    r".*\n?"
+)
+_CREDITS = (
+    r"(?i)\s*(?:(?:This |The )?(?:e-?text|e-?book|file|text) (?:was )?)?"
+    r"(?:produced|prepared|transcribed|scanned|digitized) (?:by|from)\b(?:.*\S.*\n){1,8}"
+)
+_WORLD_LIBRARY_NOTICE = r"<<THIS ELECTRONIC VERSION[^<>]{1,1000}>>"
+_END = rf"(?:\*\*\* ?)?(?-i:END OF|End of) (?:{_GUTENBERG}|this Etext of)"
+_VERSE = r":(?<=\d:)([1-9]\d{0,2})(?!\S) ?"  # from the colon on, which is found far sooner
 _LICENCE = r"(?i)\*\*\* ?END OF|SMALL PRINT!|FULL LICENSE|Gutenberg(?:-tm|™)|gutenberg\.(?:org|net)"
 
 
 def read_plain(name: str, stream: TextIO, head: str = "", verbatim: bool = False) -> Document:
     if verbatim:
         return Document(name, "plain text", _pieces(stream), running=True)
-    notes = []
-    if re.match(r"\s*<(!doctype html|html|\?xml)", head, re.IGNORECASE):
-        notes.append("kept its markup, as HTML and XML are not parsed")
-    return Document(name, "plain text", _without_gutenberg(_pieces(stream), notes), True, notes)
+    notes = ["kept its markup, as XML is not parsed"] if head.lstrip().startswith("<?xml") else []
+    left_out: Counter[str] = Counter()
+    pieces = _without_verse_numbers(_without_gutenberg(_pieces(stream), notes), left_out)
+    return Document(name, "plain text", pieces, True, notes, left_out)
 
 
 def _pieces(stream: TextIO) -> Iterator[Record]:
-    """The text in pieces, each cut after a line end if it has one, or else after a space."""
+    """The text in pieces, each cut after a paragraph, a line or a word, as it has them."""
     line = 1
     held: list[str] = []
     while block := stream.read(PIECE_CHARACTERS):
-        if len(block) < PIECE_CHARACTERS:
-            cut = len(block)
-        else:
-            cut = block.rfind("\n") + 1 or max(block.rfind(" "), block.rfind("\t")) + 1
+        cut = len(block) if len(block) < PIECE_CHARACTERS else _last_break(block)
         if cut:
             text = "".join([*held, block[:cut]])
             held.clear()
@@ -46,15 +54,45 @@ def _pieces(stream: TextIO) -> Iterator[Record]:
         yield Record(rest, line)
 
 
+def _last_break(block: str) -> int:
+    if (blank := block.rfind("\n\n", len(block) // 2)) >= 0:
+        return blank + 2
+    if "\n" in block:
+        return block.rfind("\n") + 1
+    word = re.match(r".*[^\W\d][ \t]", block) or re.match(r".*[ \t]", block)  # not in a number
+    return word.end() if word else 0
+
+
+def _without_verse_numbers(pieces: Iterable[Record], left_out: Counter[str]) -> Iterator[Record]:
+    """Numbers such as 3:16 that count up, once a text has gone 1:1, 1:2, 1:3 as no clock does."""
+    numbered = False
+    for piece in pieces:
+        if not numbered and re.search(":1 ", piece.text):
+            numbered = bool(
+                re.search(r"(?ms)^ *(\d+):1 .{1,999}?\1:2\s.{1,999}?\1:3\s", piece.text)
+            )
+        if not numbered:
+            yield piece
+            continue
+        parts = re.split(f"({_VERSE})", piece.text)  # text, mark, verse, text, mark, verse...
+        verses = [-1, *map(int, parts[2::3]), 2]  # a chapter may open at the end of a piece
+        del parts[2::3]
+        for index, verse in enumerate(verses[1:-1]):
+            if verse - 1 == verses[index] or verse + 1 == verses[index + 2]:
+                parts[2 * index : 2 * index + 2] = parts[2 * index].rstrip("0123456789"), ""
+        left_out.update(["verse number"] * parts[1::2].count(""))
+        yield Record("".join(parts), piece.line)
+
+
 def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[Record]:
     """What lies between the marks that start and end a book, or each of several in a row."""
     header = licence = False
     ended: list[Record] | None = None  # all since an end mark, until it is known to be a licence
     for number, (text, line, _) in enumerate(pieces):
-        start = counted = 0
-        mark = _find(_START, text[:LONGEST_HEADER], 0) if number == 0 else None
-        if mark and not _find(_END, text[: mark.start()], 0):  # small print may follow a book
-            header, start = True, mark.end()
+        if "<" in text:
+            text = re.sub(_WORLD_LIBRARY_NOTICE, lambda notice: "\n" * notice[0].count("\n"), text)
+        start, counted = _header_end(text[:LONGEST_HEADER]) if number == 0 else 0, 0
+        header = header or start > 0
         while start < len(text):
             mark = _find(_END if ended is None else _START, text, start)
             line, counted = line + text.count("\n", counted, start), start
@@ -70,7 +108,7 @@ def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[R
                 yield from ended
                 ended = None
             elif mark:
-                licence, ended = True, None
+                licence, ended, start = True, None, _after_credits(text, start)
     # Prose may open a line with the words of an end mark.
     if ended and not (header or licence or any(re.search(_LICENCE, held.text) for held in ended)):
         yield from ended
@@ -79,10 +117,24 @@ def _without_gutenberg(pieces: Iterable[Record], notes: list[str]) -> Iterator[R
         notes.append(f"left out the Project Gutenberg {' and '.join(parts)}")
 
 
+def _header_end(text: str) -> int:
+    end = 0
+    for pattern in (_START, _SMALL_PRINT + r".*\n?"):
+        mark = _find(pattern, text, 0)
+        if mark and not _find(_END, text[: mark.start()], 0):  # small print may follow a book
+            end = max(end, _after_credits(text, mark.end()))
+    return end
+
+
+def _after_credits(text: str, start: int) -> int:
+    credit = re.compile(_CREDITS).match(text, start, start + 2000)
+    return credit.end() if credit else start
+
+
 def _find(mark: str, text: str, start: int) -> re.Match[str] | None:
     """The next line that begins with the mark."""
     # Looking for a fixed word first is many times faster than the pattern.
-    if text.find("GUTENBERG", start) < 0 and text.find("Gutenberg", start) < 0:
+    if not any(re.compile(word).search(text, start) for word in ("G(?:UTENB|utenb)", "Etext")):
         return None
     pattern = "^ {0,8}" + mark
     return re.compile(pattern.replace(" ", r"[^\S\n]"), re.I | re.MULTILINE).search(text, start)

@@ -12,10 +12,10 @@ from markovtext._support.printing import printable
 from markovtext.errors import MarkovTextError, plural
 from markovtext.sources.documents import Document, Record
 from markovtext.sources.files import TextFile, tidy
-from markovtext.sources.formats.columns import bare, speaker_columns, text_column, text_columns
-from markovtext.sources.names import known_as
+from markovtext.sources.formats.chat_logs import discord_messages
+from markovtext.sources.formats.columns import speaker_columns, text_column, text_columns
+from markovtext.sources.names import bare, known_as
 from markovtext.sources.options import ReadOptions
-from markovtext.sources.stripping import Stripper
 
 DELIMITERS = "\t,;|"
 NO_DELIMITER = "\x1f"  # for a single column, whose commas are part of the text
@@ -24,12 +24,6 @@ LONGEST_CELL = 2**31 - 1  # the most that csv takes on every platform; its defau
 
 _DISCORD_COLUMNS = {"authorid", "attachments"}  # DiscordChatExporter's
 _PERSONAL_COLUMNS = (_DISCORD_COLUMNS, {"contents", "attachments"}, {"tweetid"})
-_DISCORD_NOTICE = re.compile(
-    r"(?:Joined the server|Pinned a message|Started a thread|Left the group"
-    r"|(?:Added|Removed) (?:a recipient|.{1,32} (?:to|from) the group)"
-    r"|Started a call that lasted [\d,]+ minutes|Changed the channel (?:icon|name))\."
-    r"|Changed the channel name: .*"
-)
 
 
 class _Layout(NamedTuple):
@@ -86,36 +80,13 @@ def read_table(file: TextFile, options: ReadOptions) -> Document:
     return Document(
         file.name,
         "TSV table" if layout.delimiter == "\t" else "CSV table",
-        _discord_messages(records(), options, left_out) if names >= _DISCORD_COLUMNS else records(),
+        discord_messages(records(), options, left_out) if names >= _DISCORD_COLUMNS else records(),
         notes=notes,
         left_out=left_out,
         unit="row",
         options=["column", "speaker"] if speakers else ["column"],
         personal=any(marks <= names for marks in _PERSONAL_COLUMNS),
     )
-
-
-def _discord_messages(
-    rows: Iterable[Record], options: ReadOptions, left_out: Counter[str]
-) -> Iterator[Record]:
-    """DiscordChatExporter's CSV, unlike its JSON, marks neither notices nor mentions."""
-    strip = Stripper(options.kinds_to_strip(personal=True), left_out)
-    rows = list(rows)  # someone may be mentioned before they first write
-    authors = {bare(row.speaker.partition("#")[0]) for row in rows}
-    for text, line, speaker in rows:
-        if _DISCORD_NOTICE.fullmatch(text):
-            left_out["notice"] += 1
-            continue
-        marks = []
-        for mention in re.finditer(r"(?<!\w)@\w++(?: \w++){1,3}", text):
-            name = mention[0]
-            while " " in name and bare(name) not in authors:  # "@Sam Lee" spells "sam.lee"
-                name = name.rpartition(" ")[0]
-            if " " in name:
-                end = mention.start() + len(name)
-                end += 2 * text.startswith(("'s", "’s"), end)
-                marks.append(("mentions", (mention.start(), end)))
-        yield Record(strip.marked(text, marks), line, speaker)
 
 
 def _layout(head: str, column: str | None) -> _Layout:

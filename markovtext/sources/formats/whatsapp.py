@@ -31,9 +31,14 @@ _EDITED = re.compile(
 _OWN_WORDS = r"\u200e[^\W\d][^\u200e\n\d.,!?]{1,40}"  # such as "image omitted"
 _IOS_MEDIA = re.compile(rf"\u200e<[^<>\n]{{1,300}}>|(?<!\S){_OWN_WORDS}$", re.MULTILINE)
 _ANDROID_MEDIA = re.compile(r"\u200e?<[^\W\d](?=[^<>]*[^!-~])[^<>]*>")  # not "<b>" or "<3"
+_ATTACHED = (
+    r"file\ attached|Datei\ angehängt|archivo\ adjunto|fichier\ joint|arquivo\ anexado"
+    r"|file\ allegato|bestand\ bijgevoegd"
+)
 _MEDIA_LINE = re.compile(
     rf"""(?x)\u200e?(?:
-        [A-Z]{{3}}-\d{{8}}-WA\d+\.\w+\ \([^()]+\) | .+\ \(file\ attached\)
+        [A-Z]{{3}}-\d{{8}}-WA\d+\.\w+\ \([^()]+\) | .+\ \((?:{_ATTACHED})\)
+      | (?<=\u200e).+\.\w{{2,5}}\ \([^()]+\)
       | <?\u200e?(?:image|video|audio|sticker|GIF|document|Contact\ card)\ omitted>?
       | (?<=\u200e)<[^<>]+> | <[\w ]{{1,20}}:\ \d{{8}}-[^<>]+>
       # Before the stand-in for a document comes its name or its page count, and not a caption.
@@ -52,6 +57,7 @@ _NOTICE = re.compile(
     r"null|Missed (?:group )?(?:voice|video) call|[Ll]ive location shared"
     r"|Waiting for this message(?:\. This may take a while)?\.?"
     r"|Messages and calls are end-to-end encrypted\. (?:No one|Only people) .*"
+    r"|Live-Standort wird geteilt|Verpasster (?:Sprach|Video)anruf"
     r"|POLL:\n(?s:.*)"
 )
 
@@ -119,7 +125,10 @@ def _typed_text(body: str, ios: bool, left_out: Counter[str]) -> str | None:
         return None
     if _MEDIA_LINE.fullmatch(first_line) or (not ios and _ANDROID_MEDIA.fullmatch(first_line)):
         left_out["attachment"] += 1
-        return caption or None
+        # Android gives the name of a document on a line of its own, above any caption.
+        file_name, _, rest = caption.partition("\n")
+        is_document = "DOC-" in first_line or re.fullmatch(r".*\S\.[A-Za-z]\w{1,4}", file_name)
+        return (rest if is_document or f"{file_name}." in first_line else caption) or None
     if _NOTICE.fullmatch(body) or (ios and body[:1] == "\u200e" and body[1:2] != "@"):
         left_out["notice"] += 1
         return None

@@ -1,0 +1,103 @@
+"""The text logs of IRC clients and of DiscordChatExporter."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from markovtext.sources.documents import Document, Record
+from markovtext.sources.files import TextFile, tidy
+from markovtext.sources.names import bare
+from markovtext.sources.options import ReadOptions
+from markovtext.sources.stripping import Stripper
+
+_IRC_STAMP = r"[\[(]?(?:[\w/.,-]{1,10}[ T]){0,4}?\d\d?:\d\d[\d:.+Z-]*+(?: ?[AaPp][Mm])?[\])]?"
+_NICK = r"[ @+%~&]?((?!\d)[\w\[\]\\`^{|}][\w\[\]\\`^{|}-]{0,31})"
+# WeeChat puts tabs round the nick, and the others angle brackets.
+_IRC_MESSAGE = rf"(?:(?:{_IRC_STAMP}\s*+)?<{_NICK}>(?:\s|$)|[\d-]{{10}} [\d:]{{8}}\t{_NICK}\t)(.*)"
+_IRC_NOTICE = rf"{_IRC_STAMP}\s|[-*=]|Session "
+_IRC_STYLE = r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d\x1f]"
+
+DISCORD_BANNER = r"\s*={20,} *\nGuild: "
+_DISCORD_HEADER = r"\[(?=[^\]]*\d[:.]\d\d)(?=[^\]]*\d\d\d\d)[^\]]{8,40}\] (.+?)(?: \(pinned\))?"
+_DISCORD_EXTRAS = r"\{(?:Attachments|Embed|Stickers|Reactions|Forwarded Message)\}|={62}"
+_DISCORD_NOTICE = (
+    r"(?:Joined the server|Pinned a message|Started a thread|Left the group"
+    r"|(?:Added|Removed) (?:a recipient|.{1,32} (?:to|from) the group)"
+    r"|Started a call that lasted [\d,]+ minutes|Changed the channel (?:icon|name))\."
+    r"|Changed the channel name: .*"
+)
+
+
+def is_irc(head: str) -> bool:
+    """Not so a text whose lines open with a tag, such as <s> or <p>."""
+    if ">" not in head and "\t" not in head:
+        return False
+    lines = [line for line in head.split("\n") if line.strip()]
+    said = [found for line in lines if "</" not in line and (found := re.match(_IRC_MESSAGE, line))]
+    stamped = any(not found[0].startswith("<") for found in said)
+    others = sum(not re.match(f"{_IRC_NOTICE}|{_IRC_MESSAGE}", line) for line in lines)
+    return len(said) > 3 * others and (stamped or len({found[1] for found in said}) > 1)
+
+
+def read_irc(file: TextFile) -> Document:
+    left_out: Counter[str] = Counter()
+    message, style = re.compile(_IRC_MESSAGE), re.compile(_IRC_STYLE)
+
+    def records() -> Iterator[Record]:
+        for number, line in enumerate(file.stream, 1):
+            if found := message.match(style.sub("", tidy(line.rstrip()))):
+                yield Record(found[3], number, found[1] or found[2])
+            elif line.strip():
+                left_out["notice"] += 1
+
+    return _chat(file, "IRC log", records(), left_out)
+
+
+def read_discord_log(file: TextFile, options: ReadOptions) -> Document:
+    left_out: Counter[str] = Counter()
+    header, extras = re.compile(_DISCORD_HEADER), re.compile(_DISCORD_EXTRAS)
+
+    def records() -> Iterator[Record]:
+        messages: list[tuple[list[str], int, str]] = []
+        typed: list[str] = []
+        for number, raw in enumerate(file.stream, 1):
+            line = tidy(raw.rstrip()).rstrip()
+            if found := header.fullmatch(line):
+                typed = []
+                messages.append((typed, number + 1, found[1]))
+            elif extras.fullmatch(line):
+                typed = []  # which no message holds
+                left_out.update(["attachment"] * line.startswith(("{Att", "{Emb", "{Sti", "{For")))
+            else:
+                typed.append(line)
+        for lines, number, speaker in messages:
+            yield Record("\n".join(lines).strip(), number, speaker)
+
+    return _chat(file, "Discord chat", discord_messages(records(), options, left_out), left_out)
+
+
+def discord_messages(
+    rows: Iterable[Record], options: ReadOptions, left_out: Counter[str]
+) -> Iterator[Record]:
+    """DiscordChatExporter's CSV and text, unlike its JSON, mark neither notices nor mentions."""
+    strip = Stripper(options.kinds_to_strip(personal=True), left_out)
+    rows = list(rows)  # someone may be mentioned before they first write
+    authors = {bare(row.speaker.partition("#")[0]) for row in rows}
+    for text, line, speaker in rows:
+        if re.fullmatch(_DISCORD_NOTICE, text):
+            left_out["notice"] += 1
+            continue
+        marks = []
+        for mention in re.finditer(r"(?<!\w)@\w++(?: \w++){1,3}", text):
+            name = mention[0]
+            while " " in name and bare(name) not in authors:  # "@Sam Lee" spells "sam.lee"
+                name = name.rpartition(" ")[0]
+            if " " in name:
+                end = mention.start() + len(name)
+                end += 2 * text.startswith(("'s", "’s"), end)
+                marks.append(("mentions", (mention.start(), end)))
+        yield Record(strip.marked(text, marks), line, speaker)
+
+
+def _chat(file: TextFile, kind: str, records: Iterator[Record], left_out: Counter[str]) -> Document:
+    return Document(file.name, kind, records, left_out=left_out, options=["speaker"], personal=True)
