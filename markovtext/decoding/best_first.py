@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from markovtext.decoding.bayes import Reading
-from markovtext.decoding.lattice import IMPOSSIBLE, Arc, Edge, Lattice
+from markovtext.decoding.lattice import IMPOSSIBLE, Arc, Edge, LabelledLattice
 from markovtext.decoding.prefixes import Prefix, Prefixes, Trail, prefix_at
 from markovtext.decoding.trellis import trellis_of
 from markovtext.errors import MarkovTextError, UsageError, check_whole
@@ -40,7 +40,7 @@ def check_request(scorer: Scorer, top: int | None, whole: bool) -> None:
 def best_readings(
     edges: Iterable[Edge], scorer: Scorer, top: int | None, whole: bool
 ) -> list[Reading]:
-    trellis = trellis_of(Lattice(edges), scorer, whole)
+    trellis = trellis_of(LabelledLattice(edges), scorer, whole)
     total = trellis.total()
     if _is_zero(total):
         raise MarkovTextError(
@@ -109,7 +109,7 @@ class _PrefixSearch:
         return _Found(total, -next(self._tickets), trail)
 
 
-def _reading(lattice: Lattice, found: _Found, total: float) -> Reading:
+def _reading(lattice: LabelledLattice, found: _Found, total: float) -> Reading:
     path = _path(found.trail)
     edges = [arc.edge for arc in path if arc.edge]
     likelihood = lattice.likelihood(path)

@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import offsets_of
+from markovtext._support.arrays import Floats, Ints, offsets_of, stable_order
 from markovtext.errors import MarkovTextError
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -52,8 +53,37 @@ class Arc(NamedTuple):
     edge: Edge | None  # on its first arc only
 
 
+@dataclass
 class Lattice:
-    """Nodes are numbered from 0 with no gaps. The last has no arcs."""
+    """One text, or many side by side. Each starts at its own node in the first layer.
+
+    Every arc leads to a later layer, and all paths end with a boundary at the last node.
+    """
+
+    layers: Ints  # layer n has the nodes layers[n]:layers[n + 1]; the last node is in none
+    starts: Ints  # (nodes + 1,); node n has the arcs starts[n]:starts[n + 1]
+    tokens: Ints  # (arcs,)
+    targets: Ints  # (arcs,), nodes
+    log10: Floats  # (arcs,), likelihoods
+
+
+def layered(
+    depths: Ints, sources: Ints, targets: Ints, tokens: Ints, log10: Floats
+) -> tuple[Lattice, Ints]:
+    """A lattice from nodes and arcs in any order, and the place in it of each arc.
+
+    The starts have a depth of 0, and the end alone has the greatest.
+    """
+    nodes = stable_order(stable_order(depths))
+    order = stable_order(nodes[sources])
+    starts = offsets_of(np.bincount(nodes[sources], minlength=len(nodes)))
+    sizes = np.bincount(depths)[:-1]
+    arcs = tokens[order], nodes[targets[order]].astype(np.int64), log10[order]
+    return Lattice(offsets_of(sizes[sizes > 0]), starts, *arcs), stable_order(order)
+
+
+class LabelledLattice(Lattice):
+    """The lattice of one text, with the labels that tell which paths are the same reading."""
 
     def __init__(self, edges: Iterable[Edge]) -> None:
         self.arcs: list[Arc] = []  # by node, and within a node by label
@@ -68,10 +98,10 @@ class Lattice:
                 places[label] = range(len(self.arcs), len(self.arcs) + len(group))
                 self.arcs += group
             self.by_label.append(places)
-        # The same as arrays. Node n's arcs are starts[n]:starts[n + 1].
-        self.starts = offsets_of(np.array([*map(len, nodes), 0]))
+        starts = offsets_of(np.array([*map(len, nodes), 0]))
         _, tokens, targets, log10, _ = zip(*self.arcs, strict=True)
-        self.tokens, self.targets, self.log10 = map(np.array, (tokens, targets, log10))
+        layers = np.arange(len(nodes) + 1)
+        super().__init__(layers, starts, np.array(tokens), np.array(targets), np.array(log10))
 
     def likelihood(self, path: Sequence[Arc]) -> float:
         """The log10 of the sum over all paths with the same labels and tokens as this one."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from markovtext._support.arrays import Floats
-from markovtext.decoding.lattice import LN_10, Arc, log10_sum
+from markovtext.decoding.lattice import LN_10, Arc, LabelledLattice, log10_sum
 from markovtext.decoding.trellis import Trellis
 
 Trail = tuple[Any, Arc] | None  # a path as a linked list: the path before, and its last arc
@@ -28,13 +28,15 @@ class Prefixes:
     grows with each such place. With some `effort`, each state looks a few labels on to shed it.
     """
 
-    def __init__(self, trellis: Trellis, effort: int = 0) -> None:
+    def __init__(self, trellis: Trellis[LabelledLattice], effort: int = 0) -> None:
         self.steps = 0  # the work done so far
         self._trellis, self._lattice = trellis, trellis.lattice
         self._firsts, self._starts = trellis.firsts.tolist(), self._lattice.starts.tolist()
         self._hopes: dict[int, Floats] = {}  # for each node, (states, labels)
         self._best = np.zeros(len(trellis.moves) - 1)  # for each state, its highest hope
-        for node, states, onward in trellis.backwards(self._best):
+        for node, (states, moves) in reversed(list(enumerate(trellis.layers))):
+            onward = trellis.log10[moves] + self._best[trellis.targets[moves]]
+            onward = onward.reshape(states.stop - states.start, -1)
             labels = self._lattice.by_label[node]
             shared = len(labels) < onward.shape[1]
             if shared:

@@ -1,16 +1,19 @@
 """A lattice crossed with a model. A state is a node, with what the model remembers on arrival."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, offsets_of, ragged, run_starts
+from markovtext._support.arrays import Bools, Floats, Ints, offsets_of, owners, ragged, run_starts
 from markovtext.decoding.lattice import IMPOSSIBLE, LN_10, Lattice
 from markovtext.errors import MarkovTextError
 from markovtext.ngrams.trie import ROOT
 from markovtext.scoring.scorer import Scorer
 from markovtext.tokens.spelling import BOUNDARY_ID
+
+AnyLattice = TypeVar("AnyLattice", bound=Lattice)
 
 MOST_MOVES = 10_000_000
 
@@ -20,33 +23,67 @@ _NODE_SHIFT, _LACKING_SHIFT = 36, 32
 
 
 @dataclass(frozen=True)
-class Trellis:
-    """State 0 is the start. A state has one move for each arc of its node, in the same order."""
+class Trellis(Generic[AnyLattice]):
+    """The starts come first. A state has one move for each arc of its node, in the same order."""
 
-    lattice: Lattice
+    lattice: AnyLattice
     firsts: Ints  # (nodes + 1,); node n has the states firsts[n]:firsts[n + 1]
     moves: Ints  # (states + 1,); state s has the moves moves[s]:moves[s + 1]
     targets: Ints  # (moves,), states
     log10: Floats  # (moves,), prior times likelihood
 
-    def backwards(self, values: Floats) -> Iterator[tuple[int, slice, Floats]]:
-        """Each node from the last, its states, and (states, arcs): each move plus the value of
-        the state that it leads to. The caller fills in `values` for those states as it goes."""
-        firsts, moves = self.firsts.tolist(), self.moves[self.firsts].tolist()
-        for node in reversed(range(len(self.lattice.by_label))):
-            states, own = slice(*firsts[node : node + 2]), slice(*moves[node : node + 2])
-            onward = self.log10[own] + values[self.targets[own]]
-            yield node, states, onward.reshape(states.stop - states.start, -1)
+    @cached_property
+    def layers(self) -> list[tuple[slice, slice]]:
+        """The states and the moves of each layer."""
+        firsts = self.firsts[self.lattice.layers]
+        states, moves = firsts.tolist(), self.moves[firsts].tolist()
+        return list(zip(map(slice, states, states[1:]), map(slice, moves, moves[1:]), strict=True))
 
     def total(self) -> float:
-        """The log10 of the sum over all paths: the probability of the evidence."""
-        totals = np.zeros(len(self.moves) - 1)
-        for _, states, onward in self.backwards(totals):
-            totals[states] = np.logaddexp.reduce(onward * LN_10, 1) / LN_10
-        return float(totals[0])
+        """The log10 of the sum over all paths of the first text: the evidence's probability."""
+        return float(self._ahead(np.logaddexp)[0] / LN_10)
+
+    def posteriors(self) -> Floats:
+        """For each arc, the probability that its text goes through it: forward-backward."""
+        return self._traffic(np.exp(self._regrets(np.logaddexp)))
+
+    def best_paths(self) -> Bools:
+        """Which arcs are on the likeliest path of their text: Viterbi's algorithm."""
+        best = (self._regrets(np.maximum) == 0).nonzero()[0]
+        taken = np.zeros(len(self.targets))
+        taken[best[run_starts(self._sources[best])]] = 1  # of moves that tie, the first
+        return self._traffic(taken) > 0
+
+    @cached_property
+    def _sources(self) -> Ints:
+        return owners(np.diff(self.moves))
+
+    def _ahead(self, combine: np.ufunc) -> Floats:
+        """For each state, the natural log of the sum, or of the best, of the paths from it."""
+        values, logs = np.zeros(len(self.moves) - 1), self.log10 * LN_10
+        for states, moves in reversed(self.layers):
+            onward = logs[moves] + values[self.targets[moves]]
+            values[states] = combine.reduceat(onward, self.moves[states] - moves.start)
+        return values
+
+    def _regrets(self, combine: np.ufunc) -> Floats:
+        """For each move, how much less lies ahead by way of it than lies ahead of its state."""
+        ahead = self._ahead(combine)
+        regrets: Floats = self.log10 * LN_10 + ahead[self.targets] - ahead[self._sources]
+        return regrets
+
+    def _traffic(self, shares: Floats) -> Floats:
+        """What passes along each arc, if 1 leaves each start and a move takes its share."""
+        arriving, passing = np.zeros(len(self.moves) - 1), shares.copy()
+        arriving[self.layers[0][0]] = 1
+        for _, moves in self.layers:
+            passing[moves] *= arriving[self._sources[moves]]
+            np.add.at(arriving, self.targets[moves], passing[moves])
+        arcs = ragged(self.lattice.starts[owners(np.diff(self.firsts))], np.diff(self.moves))
+        return np.bincount(arcs, passing)
 
 
-def trellis_of(lattice: Lattice, scorer: Scorer, whole: bool) -> Trellis:
+def trellis_of(lattice: AnyLattice, scorer: Scorer, whole: bool) -> Trellis[AnyLattice]:
     """Follow every arc from every new state, until no state is new.
 
     From the start alone, that takes a round for each token of the text. So every node is also
@@ -55,7 +92,7 @@ def trellis_of(lattice: Lattice, scorer: Scorer, whole: bool) -> Trellis:
     start = scorer.order << _LACKING_SHIFT if scorer.fragment else scorer.start
     degrees = np.diff(lattice.starts)
     new = np.arange(len(degrees)) << _NODE_SHIFT
-    new[0] = start
+    new[: lattice.layers[1]] |= start
     keys, rounds, count = new, [], 0
     while len(new):
         nodes = new >> _NODE_SHIFT
