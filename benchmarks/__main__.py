@@ -19,6 +19,7 @@ GROUPS = (
     "splitting",
     "chains",
     "decoding",
+    "spelling",
     "scaling",
     "everything",
 )

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from markovtext.classifier import classify as classify
     from markovtext.decoding.bayes import Reading as Reading
     from markovtext.decoding.bayes import posterior as posterior
+    from markovtext.decoding.spelling.results import Change as Change
+    from markovtext.decoding.spelling.results import Corrected as Corrected
     from markovtext.errors import MarkovTextError as MarkovTextError
     from markovtext.errors import NoRemixError as NoRemixError
     from markovtext.errors import UsageError as UsageError
@@ -37,6 +39,7 @@ else:  # each name is imported on first use, so that `markovtext --help` does no
         "chains.long_run": ["Steady"],
         "classifier": ["Classifier", "classify"],
         "decoding.bayes": ["Reading", "posterior"],
+        "decoding.spelling.results": ["Change", "Corrected"],
         "errors": ["MarkovTextError", "NoRemixError", "UsageError"],
         "loading": ["load", "train"],
         "model": ["Model"],

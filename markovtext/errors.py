@@ -19,7 +19,7 @@ _PARAMETERS = {
     "--trace": "trace=True",
     "--prior": "priors=",
     "--plot": "path=",
-    **{flag(name): name + "=" for name in ("top", "steps", "lexicon", "rules")},
+    **{flag(name): name + "=" for name in ("top", "prefix", "steps", "lexicon", "rules")},
 }
 
 

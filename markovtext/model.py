@@ -23,6 +23,7 @@ from markovtext.storage.kinds import output_kind
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
     from markovtext.decoding.bayes import Reading
+    from markovtext.decoding.spelling.results import Corrected
     from markovtext.remix.text import TextRemixer
     from markovtext.remix.tracing import Traced
     from markovtext.scoring.results import Evaluation, Score
@@ -118,10 +119,18 @@ class Model:
         return self._scorer("Model.probability", how).probability(word, after)
 
     def next(
-        self, context: "Text" = "", top: int | None = 10, **how: Unpack[ScoringOptions]
+        self,
+        context: "Text" = "",
+        top: int | None = 10,
+        *,
+        prefix: str | None = None,
+        **how: Unpack[ScoringOptions],
     ) -> Ranked:
-        """The likeliest tokens to follow, with their probabilities. `top=None` gives them all."""
-        return self._scorer("Model.next", how).next(context, top)
+        """The likeliest tokens to follow, with their probabilities. `top=None` gives them all.
+
+        With a `prefix`, even an empty one, they are only the words that start so, in any case.
+        """
+        return self._scorer("Model.next", how).next(context, top, prefix)
 
     def score(self, text: "Text", **how: Unpack[ScoringOptions]) -> "Score":
         """How likely the text is as one whole sequence, or as a `fragment` of one."""
@@ -236,6 +245,22 @@ class Model:
         scorer = self._scorer("Model.hear", how, DecodingOptions)
         readings = hear(scorer, phones, lexicon, rules, top, bool(how.get("whole")))
         return readings if explain else [(r.text, r.probability) for r in readings]
+
+    def correct(
+        self, text: str, *, keep: Iterable[str] = (), **how: Unpack[ScoringOptions]
+    ) -> "Corrected":
+        """The text with its spelling corrected. The words in `keep` are never changed."""
+        from markovtext.decoding.spelling.correcting import correct
+
+        return correct(self._scorer("Model.correct", how), [text], keep)[0]
+
+    def corrections(
+        self, lines: Iterable[str], *, keep: Iterable[str] = (), **how: Unpack[ScoringOptions]
+    ) -> "list[Corrected]":
+        """`correct` for each line, at the speed of a batch."""
+        from markovtext.decoding.spelling.correcting import correct
+
+        return correct(self._scorer("Model.corrections", how), lines, keep)
 
     def __repr__(self) -> str:
         return f"<markovtext.Model of order {self._order}>"

@@ -143,6 +143,6 @@ def needed(part: Part | None) -> Part:
     if part is None:
         raise MarkovTextError(
             "a model without its text, such as one from ARPA, is only for scoring: score, "
-            "perplexity, next, choose and hear. For anything else, train on the text."
+            "perplexity, next, choose, correct and hear. For anything else, train on the text."
         )
     return part

@@ -6,7 +6,7 @@ The modules here import the library inside each command, so that --help does not
 import click
 
 from markovtext import __version__
-from markovtext.cli import chains, decoding, models, remixing, scoring
+from markovtext.cli import chains, correcting, decoding, models, remixing, scoring
 from markovtext.cli.running import Commands
 
 
@@ -16,7 +16,12 @@ from markovtext.cli.running import Commands
         "Make text": [remixing.remix],
         "Keep and inspect models": [models.train, models.info, models.examples],
         "Score text": [scoring.score, scoring.perplexity, scoring.next_],
-        "Pick the likeliest": [decoding.choose, decoding.hear, decoding.classify],
+        "Pick the likeliest": [
+            decoding.choose,
+            correcting.correct,
+            decoding.hear,
+            decoding.classify,
+        ],
         "Study a chain": [
             chains.matrix,
             chains.forecast,

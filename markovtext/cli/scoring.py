@@ -192,18 +192,30 @@ def _settings(
 @click.command("next", cls=Command)
 @options.source
 @click.argument("context")
+@click.option("--prefix", metavar="LETTERS", help="Only words that start so, in any case.")
 @options.top("tokens")
 @options.flags(FragmentOption, SmoothingOptions)
 @options.training
 @options.output("table", "json")
-def next_(source: str, context: str, top: int, fragment: bool, output: str, **given: Any) -> None:
+def next_(
+    source: str,
+    context: str,
+    prefix: str | None,
+    top: int,
+    fragment: bool,
+    output: str,
+    **given: Any,
+) -> None:
     """List the likeliest tokens to follow CONTEXT.
 
     \b
-    Example:
+    Examples:
       markovtext next example:small-talk "I need"
+      markovtext next example:small-talk "I need to" --prefix g
     """
-    followers = options.model_of(source, **given).next(context, top, fragment=fragment)
+    followers = options.model_of(source, **given).next(
+        context, top, prefix=prefix, fragment=fragment
+    )
     if output == "json":
         click.echo(as_json([{"token": token, "probability": p} for token, p in followers]))
     else:

@@ -16,6 +16,7 @@ from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.trie import ROOT, START
 from markovtext.scoring.results import Score, TokenScore, perplexity_of
 from markovtext.tokens import spelling
+from markovtext.tokens.beginnings import words_beginning
 from markovtext.tokens.queries import BOUNDARY, Queries, Text
 from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
 from markovtext.tokens.vocabulary import Vocabulary
@@ -122,12 +123,16 @@ class Scorer:
             (token,) = self.vocabulary.find_few(spellings)
         return 10 ** backoff.score_few([token], state)[0][0]
 
-    def next(self, context: Text, top: int | None) -> list[tuple[str, float]]:
+    def next(self, context: Text, top: int | None, prefix: str | None) -> list[tuple[str, float]]:
         backoff, state = self._context(context)
         log10 = backoff.distribution(state)
         if top is not None:
             check_whole("--top", top, 1)
-        ids = largest(log10, top)
+        if prefix is None:
+            ids = largest(log10, top)
+        else:
+            words = words_beginning(self.vocabulary, prefix)
+            ids = words[largest(log10.take(words), top)]
         ids = ids if top is None else ids[log10[ids] > -np.inf]
         labels = self.vocabulary.labels_of_few(ids.tolist())
         return list(zip(labels, (10 ** log10[ids]).tolist(), strict=True))

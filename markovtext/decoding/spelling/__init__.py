@@ -1,0 +1,1 @@
+"""`correct`: a noisy channel for typing, on the lattice decoder."""
