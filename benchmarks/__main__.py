@@ -15,6 +15,7 @@ from benchmarks.measure import HEADER
 GROUPS = (
     "remixing",
     "steering",
+    "verse",
     "scoring",
     "splitting",
     "chains",

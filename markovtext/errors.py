@@ -19,7 +19,10 @@ _PARAMETERS = {
     "--trace": "trace=True",
     "--prior": "priors=",
     "--plot": "path=",
-    **{flag(name): name + "=" for name in ("top", "prefix", "steps", "lexicon", "rules")},
+    **{
+        flag(name): name + "="
+        for name in ("top", "prefix", "steps", "lexicon", "rules", "form", "like", "acrostic")
+    },
 }
 
 

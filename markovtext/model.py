@@ -16,6 +16,7 @@ from markovtext.options import (
     RemixOptions,
     ScoringOptions,
     SmoothingOptions,
+    VerseOptions,
 )
 from markovtext.parts import ModelParts, Options, check_k, needed
 from markovtext.storage.kinds import output_kind
@@ -30,6 +31,7 @@ if TYPE_CHECKING:  # each feature is imported by its first use, which keeps star
     from markovtext.scoring.scorer import Scorer
     from markovtext.tokens.queries import Queries, Text
     from markovtext.training import TrainingText
+    from markovtext.verse.poet import Poet
 
 Ranked = list[tuple[str, float]]  # texts with their probabilities, likeliest first
 
@@ -105,6 +107,17 @@ class Model:
     ) -> "list[str] | list[Traced]":
         """`count` remixes, which are new, distinct and balanced unless `raw=True`."""
         return self._remixes("Model.remixes", count, trace, options)
+
+    def verse(self, *, trace: bool = False, **options: Unpack[VerseOptions]) -> str:
+        """One poem, with its line breaks. If there is none, NoRemixError says why."""
+        return self.verses(1, trace=trace, **checked("Model.verse", VerseOptions, options))[0]
+
+    def verses(
+        self, count: int = 1, *, trace: bool = False, **options: Unpack[VerseOptions]
+    ) -> list[str]:
+        """`count` poems, no two alike. With `trace`, each is a Traced."""
+        given = checked("Model.verses", VerseOptions, options)
+        return self._poet.poems(count, given | {"order": self._served(given), "trace": trace})
 
     def matrix(self, order: int | None = None) -> "Chain":
         """The transition matrix, at the order that the model was given, or else at order 1."""
@@ -280,6 +293,12 @@ class Model:
 
         parts = self._parts
         return TextRemixer(needed(parts.corpus), needed(parts.counts), lambda: parts.copies)
+
+    @cached_property
+    def _poet(self) -> "Poet":
+        from markovtext.verse.poet import Poet
+
+        return Poet(self._remixer)
 
     def _scorer(
         self, method: str, how: Mapping[str, Any], group: type = ScoringOptions

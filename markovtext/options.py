@@ -160,11 +160,10 @@ class SmoothingOptions(TypedDict, total=False):
     k: Annotated[float | None, positive("K", 1e-21, 1e21, "What add-k adds.  [default: 1]")]
 
 
-class DrawingOptions(TypedDict, total=False):
+class ChanceOptions(TypedDict, total=False):
     """Drawing"""
 
     seed: Annotated[Seed, Option("Get the same remixes each time.", "N", int)]
-    raw: Annotated[bool | None, switch("Plain draws: they may copy, repeat or be unbalanced.")]
     max_copy: Annotated[
         int | None,
         whole(1, MOST_ROWS, f"The most words to copy in a row.  [default: {DEFAULT_MAX_COPY}]"),
@@ -175,15 +174,43 @@ class DrawingOptions(TypedDict, total=False):
     weights: Annotated[Sequence[float] | None, shares("Each source's share, whatever its size.")]
 
 
-class SteeringOptions(TypedDict, total=False):
+class DrawingOptions(ChanceOptions, total=False):
+    """Drawing"""
+
+    raw: Annotated[bool | None, switch("Plain draws: they may copy, repeat or be unbalanced.")]
+
+
+class WordOptions(TypedDict, total=False):
     """Steering"""
 
-    start: Annotated[str | None, text("Begin with this.")]
     contains: Annotated[str | Iterable[str] | None, texts("Include this. Up to three times.")]
-    end: Annotated[str | None, text("End with this, before any punctuation.")]
     avoid: Annotated[str | Iterable[str] | None, texts("Leave this out. It may be repeated.")]
     avoid_file: Annotated[
         str | PathLike[str] | None, Option("Leave out each line of this file.", "FILE")
+    ]
+
+
+class SteeringOptions(WordOptions, total=False):
+    """Steering"""
+
+    start: Annotated[str | None, text("Begin with this.")]
+    end: Annotated[str | None, text("End with this, before any punctuation.")]
+
+
+class FormOptions(TypedDict, total=False):
+    """The form"""
+
+    form: Annotated[
+        str | PathLike[str] | None,
+        Option(
+            "haiku, couplet, quatrain, limerick, sonnet or a TOML file.  [default: quatrain]",
+            "FORM",
+        ),
+    ]
+    like: Annotated[str | PathLike[str] | None, Option("Take the form from this file.", "POEM")]
+    acrostic: Annotated[str | None, text("The lines' first letters spell this.")]
+    lexicon: Annotated[
+        str | PathLike[str] | None, Option("How words sound.  [default: NLTK's cmudict]", "FILE")
     ]
 
 
@@ -217,6 +244,10 @@ class TrainingOptions(FileOptions, TextOptions, TokenOptions, OrderOption, Smoot
 
 class RemixOptions(DrawingOptions, SteeringOptions, LengthOptions, OrderOption):
     """The keywords of `remix` and `remixes`."""
+
+
+class VerseOptions(FormOptions, WordOptions, ChanceOptions, OrderOption):
+    """The keywords of `verse` and `verses`."""
 
 
 class ScoringOptions(FragmentOption, OrderOption, SmoothingOptions):

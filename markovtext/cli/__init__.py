@@ -6,14 +6,14 @@ The modules here import the library inside each command, so that --help does not
 import click
 
 from markovtext import __version__
-from markovtext.cli import chains, correcting, decoding, models, remixing, scoring
+from markovtext.cli import chains, correcting, decoding, models, remixing, scoring, verse
 from markovtext.cli.running import Commands
 
 
 @click.group(
     cls=Commands,
     jobs={
-        "Make text": [remixing.remix],
+        "Make text": [remixing.remix, verse.verse],
         "Keep and inspect models": [models.train, models.info, models.examples],
         "Score text": [scoring.score, scoring.perplexity, scoring.next_],
         "Pick the likeliest": [

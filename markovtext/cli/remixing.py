@@ -49,28 +49,28 @@ def remix(sources: tuple[str, ...], count: int, trace: bool, output: str, **give
 
 def _show(remixes: Sequence[Any], output: str, trace: bool) -> None:
     if output == "json":
-        lines = [as_json(_as_object(text, trace)) for text in remixes]
+        lines = [as_json(as_object(text, trace)) for text in remixes]
     elif trace:
         colours: dict[str | None, str] = {}
-        lines = [line for text in remixes for line in _traced(text.spans, colours)]
+        lines = [line for text in remixes for line in traced_lines(text.spans, colours)]
     else:
         lines = list(map(printable, remixes))
     if lines:
         click.echo("\n".join(lines))
 
 
-def _as_object(text: Any, trace: bool) -> dict[str, object]:
+def as_object(text: Any, trace: bool) -> dict[str, object]:
     return {"text": text} | ({"spans": [span._asdict() for span in text.spans]} if trace else {})
 
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
 
-def _traced(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
+def traced_lines(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
     """The remix, and under it a line for each span. Each source keeps the colour it first got."""
 
     def painted(text: str, source: str | None) -> str:
-        text = printable(text)
+        text = printable(text, keep="\n")
         if source is None or not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
             return text
         return click.style(text, colours.setdefault(source, _COLOURS[len(colours) % len(_COLOURS)]))
@@ -82,7 +82,11 @@ def _traced(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
     return [
         "".join(painted(span.text, span.source) for span in spans),
         *(
-            f"  {painted(place.ljust(room), span.source)}  {printable(span.text.strip())}"
+            f"  {painted(place.ljust(room), span.source)}  {_on_one_line(span.text)}"
             for place, span in zip(places, spans, strict=True)
         ),
     ]
+
+
+def _on_one_line(text: str) -> str:
+    return printable(text.strip().replace("\n", " / "))

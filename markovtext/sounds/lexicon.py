@@ -6,10 +6,16 @@ READ 2 R EH1 D            NLTK
 """
 
 import logging
+import os
 import re
+import sys
 import unicodedata
+import zipfile
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 from markovtext._support.paths import StrPath
 from markovtext.errors import MarkovTextError
@@ -19,7 +25,7 @@ from markovtext.sources.examples import corpora_folder
 from markovtext.sources.streams import read_errors, shown_name
 from markovtext.tokens.spelling import caseless
 
-BUNDLED = "small-talk.dict"
+BUNDLED = "examples.dict"
 MOST_CHARACTERS = 50_000_000  # CMUdict has under 4 million
 MOST_PHONES = 100  # in one word
 
@@ -29,49 +35,90 @@ Pronunciation = tuple[str, ...]  # with stress marks, where the lexicon has them
 _SKIPPED = re.compile(r";;.*|#(?![A-Z]+-[A-Z]+[ \t]).*|\(\d+\)(?=\s)|(?<=\S)[ \t]+\d+(?=\s)")
 _SYMBOLS = frozenset(PLAIN)
 
+_BUNDLED_NAME = "the bundled lexicon"
+_NLTK_NAME = "NLTK's cmudict"
+_DOWNLOAD = "For all of CMUdict, run: python -m nltk.downloader cmudict"
+
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     name: str
-    entries: dict[str, list[str]]  # for each word as `caseless` gives it, phones with spaces
+    entries: Mapping[str, list[str]]  # for each word as `caseless` gives it, phones with spaces
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.name == _BUNDLED_NAME
+
+    @property
+    def advice(self) -> str:
+        """What to do about words that it lacks."""
+        return _DOWNLOAD if self.is_bundled else "--lexicon takes a file with other words."
 
     def pronunciations(self, word: str) -> list[Pronunciation]:
-        return [tuple(phones.split()) for phones in dict.fromkeys(self.entries[word])]
+        return [tuple(phones.split()) for phones in dict.fromkeys(self.entries.get(word, ()))]
+
+
+class _NltkEntries(Mapping[str, list[str]]):
+    """A text needs few of CMUdict's lines, so each is parsed only when its word is looked up."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = sorted(filter(None, text.splitlines()))
+
+    def __getitem__(self, word: str) -> list[str]:
+        lines, key = self._lines, word.upper() + " "
+        first = end = bisect_left(lines, key)
+        while end < len(lines) and lines[end].startswith(key):
+            end += 1
+        if first == end:
+            raise KeyError(word)
+        said = [line[len(key) :].partition(" ")[2] for line in lines[first:end]]
+        if not (all(said) and _SYMBOLS.issuperset(" ".join(said).split())):
+            raise MarkovTextError(f'{_NLTK_NAME} is damaged at "{word}". {_DOWNLOAD}')
+        return said
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(line.partition(" ")[0].lower() for line in self._lines))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def load_lexicon(path: StrPath | None) -> Lexicon:
     """Without a path, NLTK's cmudict if it is installed, and otherwise the bundled lexicon."""
     if path is not None:
         return parsed_file("--lexicon", path, _read)
-    import nltk.data
-
-    if installed := _from_nltk(tuple(nltk.data.path)):
-        return installed
-    _from_nltk.cache_clear()  # look again next time, since the note asks for a download
+    for folder in _nltk_folders():
+        for name in ("corpora/cmudict/cmudict", "corpora/cmudict.zip"):
+            if os.path.isfile(installed := Path(folder, name)):  # noqa: PTH113 (it never raises)
+                return _from_nltk(installed)
     logging.getLogger("markovtext").info(
-        "using the small bundled lexicon, which has only the words of example:small-talk. For all "
-        "of CMUdict, run: python -m nltk.downloader cmudict"
+        "using the small bundled lexicon, which has only the words of the examples. %s", _DOWNLOAD
     )
     return _bundled()
 
 
-@lru_cache(maxsize=1)
-def _from_nltk(folders: tuple[str, ...]) -> Lexicon | None:
-    import nltk.data
+def _nltk_folders() -> list[str]:
+    """`nltk.data.path`. Importing nltk takes longer than a poem, so its Unix list is made here."""
+    if "nltk.data" in sys.modules or os.name == "nt":
+        import nltk.data
 
-    name = "NLTK's cmudict"
-    with read_errors(name):
-        try:
-            pointer = nltk.data.find("corpora/cmudict/cmudict", list(folders))
-        except LookupError:
-            return None
-        with pointer.open() as file:
-            return _parse(file.read().decode(), name)
+        return list(map(str, nltk.data.path))
+    own = [*filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep)), "~/nltk_data"]
+    roots = [sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"]
+    roots += ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
+    return [*map(os.path.expanduser, own), *(f"{root}/nltk_data" for root in roots)]
+
+
+@lru_cache(maxsize=1)
+def _from_nltk(path: Path) -> Lexicon:
+    with read_errors(_NLTK_NAME):
+        file = zipfile.Path(path, "cmudict/cmudict") if path.suffix == ".zip" else path
+        return Lexicon(_NLTK_NAME, _NltkEntries(file.read_bytes().decode()))
 
 
 @lru_cache(maxsize=1)
 def _bundled() -> Lexicon:
-    return _parse(text_of(corpora_folder() / BUNDLED, MOST_CHARACTERS), "the bundled lexicon")
+    return _parse(text_of(corpora_folder() / BUNDLED, MOST_CHARACTERS), _BUNDLED_NAME)
 
 
 def _read(path: StrPath) -> Lexicon:

@@ -1,6 +1,7 @@
 """The lexicon, the rules, and the variants that they give."""
 
 import gzip
+import re
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from markovtext import MarkovTextError
 from markovtext.sounds.lexicon import load_lexicon
 from markovtext.sounds.rules import load_rules
 from markovtext.sounds.variants import Accent
+from markovtext.sources.examples import example_path
 
 LAYOUTS = {
     "0.7b": ";;; # CMUdict\nDÉJÀ  D EY1 JH AA0\nREAD  R EH1 D\nREAD(1)  R IY1 D\n".encode(
@@ -65,11 +67,10 @@ def test_a_file_is_read_again_only_when_it_changes(write):
     assert "an" in load_lexicon(write("lexicon", "an AH0 N")).entries
 
 
-def test_the_bundled_lexicon_covers_small_talk(small_talk, no_nltk_data):
-    words = {
-        label.lower() for label in small_talk._parts.corpus.vocabulary.labels() if label.isalpha()
-    }
-    assert words == set(load_lexicon(None).entries)
+def test_the_bundled_lexicon_covers_the_examples(no_nltk_data):
+    texts = [example_path(name) for name in ("small-talk", "humpty-dumpty", "red-flower")]
+    text = " ".join(path.read_text("utf-8") for path in texts).lower().replace("’", "'")
+    assert set(re.findall("[a-z']+", text)) == set(load_lexicon(None).entries)
 
 
 def variants(rules, word, *pronunciations, previous=""):

@@ -1,0 +1,52 @@
+"""The verse command."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from markovtext._support.printing import as_json, printable
+from markovtext.cli import options
+from markovtext.cli.remixing import as_object, traced_lines
+from markovtext.cli.running import Command
+from markovtext.errors import NoRemixError
+from markovtext.options import ChanceOptions, FormOptions, WordOptions
+
+_GROUPS = (FormOptions, WordOptions, ChanceOptions)
+
+
+@click.command(cls=Command)
+@options.sources
+@click.option("-n", "--count", type=click.IntRange(1), default=1, metavar="COUNT", help="How many.")
+@click.option("--trace", is_flag=True, help="Show where each part was copied from.")
+@options.flags(*_GROUPS)
+@options.training
+@options.output("text", "json")
+def verse(sources: tuple[str, ...], count: int, trace: bool, output: str, **given: Any) -> None:
+    """Make poems from the chain, in metre and rhyme.
+
+    Any English text will do, prose too. --acrostic alone works in any language.
+
+    \b
+    Examples:
+      markovtext verse example:small-talk --form haiku
+      markovtext verse novel.txt --form sonnet --contains sea
+      markovtext verse novel.txt --like example:humpty-dumpty
+    """
+    rules = options.taken(given, *_GROUPS)
+    try:
+        poems = options.model_of(*sources, **given).verses(count, trace=trace, **rules)
+    except NoRemixError as error:
+        _show(error.found, output, trace)
+        raise
+    _show(poems, output, trace)
+
+
+def _show(poems: Sequence[Any], output: str, trace: bool) -> None:
+    colours: dict[str | None, str] = {}
+    for number, poem in enumerate(poems):
+        if output == "json":
+            click.echo(as_json(as_object(poem, trace)))
+        else:
+            text = "\n".join(traced_lines(poem.spans, colours)) if trace else printable(poem, "\n")
+            click.echo("\n" + text if number else text)

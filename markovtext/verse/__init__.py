@@ -1,0 +1,1 @@
+"""Poems: walks on the chain that are steered into metre and rhyme."""
