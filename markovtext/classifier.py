@@ -13,7 +13,7 @@ from markovtext.loading import train
 from markovtext.model import Model
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.options import TrainingOptions
-from markovtext.parts import needed, tokenizer_of
+from markovtext.parts import check_k, needed, tokenizer_of
 from markovtext.scoring.labels import Labels
 from markovtext.scoring.scorer import batches, pieces
 from markovtext.tokens.queries import Text
@@ -46,6 +46,7 @@ class Classifier:
         _check_tokenizers(models)
         orders = _usual_orders(list(models.values())) if order is None else (order,)
         smoother = _shared_smoothing(models.values()).changed(smoothing, k)
+        check_k({"k": k} if k else {}, smoother.name)
         self._models = Labels(
             [needed(model._parts.corpus) for model in models.values()], orders, smoother
         )

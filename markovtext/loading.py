@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from markovtext._support.paths import StrPath
@@ -12,7 +13,6 @@ from markovtext.model import Model
 from markovtext.options import (
     FileOptions,
     SmoothingOptions,
-    TextOptions,
     TokenOptions,
     TrainingOptions,
     declared,
@@ -20,7 +20,8 @@ from markovtext.options import (
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.sources.examples import EXAMPLES, located
-from markovtext.storage.kinds import Kind, kind_of
+from markovtext.sources.streams import STDIN
+from markovtext.storage.kinds import Kind, kind_named, kind_of
 from markovtext.storage.model_file import read_model
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.tokenizer import Tokenizer
@@ -35,17 +36,21 @@ ChainExample = Literal[
 ]
 
 _TOKENIZING = [*declared(TokenOptions)]
+_CHOOSING = ["column", "speaker", "strip", "drop"]  # which of a source's text is read
 
 
 def train(text: "TrainingText", **options: Unpack[TrainingOptions]) -> Model:
-    """A model of a str, of an iterable of str (documents), or of an iterable of token lists."""
+    """A model of a str, an iterable of str (documents) or of token lists, or a dict of those."""
     from markovtext.training import in_memory, trained
 
-    given = checked("train", TrainingOptions, options)
+    given = training_options("train", options)
     refuse(given, declared(FileOptions), "is for files; use markovtext.load")
-    material = in_memory(text)
-    chosen = _changed(Options(tokenizer="whitespace" if material.are_lists else "default"), given)
-    return Model(trained([material], chosen), chosen)
+    materials = in_memory(text)
+    are_lists = all(material.are_lists for material in materials)
+    if are_lists and given.get("split") not in ("auto", "lines"):
+        refuse(given, ["split"], "is for running text, and each token list is one sequence")
+    chosen = _changed(Options(tokenizer="whitespace" if are_lists else "default"), given)
+    return Model(trained(materials, chosen), chosen)
 
 
 @overload
@@ -54,30 +59,34 @@ def load(source: ChainExample, /, **options: Unpack[FileOptions]) -> "Chain": ..
 def load(*sources: StrPath, **options: Unpack[TrainingOptions]) -> Model: ...
 def load(*sources: StrPath, **options: Any) -> "Model | Chain":
     """A Model of files, folders, examples, NLTK corpora or saved models. A .toml gives a Chain."""
-    given = checked("load", TrainingOptions, options)
-    match kinds_of(sources):
+    given = training_options("load", options)
+    match kinds := kinds_of(sources):
         case ["chain"]:
-            return _chain(os.fspath(sources[0]), given)
+            return _chain(sources[0], given)
         case ["model"]:
-            return _saved_model(sources[0], given)
+            return _saved_model(sources[0], *read_model(sources[0]), given)
         case _:
-            return retrain(sources, given)
+            return retrain(sources, kinds, given)
 
 
-def retrain(sources: tuple[StrPath, ...], given: dict[str, Any]) -> Model:
+def retrain(sources: tuple[StrPath, ...], kinds: list[Kind], given: dict[str, Any]) -> Model:
     """A model counted afresh from all the sources. Saved models bring their text and options."""
     from markovtext.training import trained
 
-    kinds = kinds_of(sources)
     if kinds == ["arpa"]:
         return _arpa_model(sources[0], given)
     materials: list[StrPath | Corpus] = list(sources)
-    chosen = None
+    chosen, inherited = None, False
     for place, (source, kind) in enumerate(zip(sources, kinds, strict=True)):
         if kind == "model":
             parts, own = read_model(source, verify=True)
-            _check_same(source, own, asdict(chosen) if chosen else given, _TOKENIZING)
-            chosen = chosen or _changed(own, given)
+            if kinds == ["model"] and not parts.corpus:
+                return _saved_model(source, parts, own, given)
+            _check_kept(source, own, given, adding="text" in kinds)
+            if chosen:
+                _check_same(source, own, asdict(chosen), _TOKENIZING)
+            else:
+                chosen, inherited = _changed(own, given), given.get("column") in (None, own.column)
             # A copy lets go of the rest of the file, whose counts are of no more use.
             materials[place] = copy.deepcopy(needed(parts.corpus))
         elif kind != "text":
@@ -86,9 +95,32 @@ def retrain(sources: tuple[StrPath, ...], given: dict[str, Any]) -> Model:
                 f"{source} is {what}, and a text is needed here. Give it alone, to a command that "
                 "takes one, such as score."
             )
+    _check_encoding(sources, given)
     units = {about.unit for name, about in EXAMPLES.items() if f"example:{name}" in sources}
     chosen = chosen or _changed(Options(unit="char" if "char" in units else "word"), given)
-    return Model(trained(materials, chosen, each_a_source=True), chosen)
+    return Model(trained(materials, chosen, each_a_source=True, inherited=inherited), chosen)
+
+
+def training_options(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that were given. An empty list of patterns is not."""
+    given = checked(method, TrainingOptions, options)
+    return {name: value for name, value in given.items() if name != "drop" or value}
+
+
+def file_options_of(source: StrPath, given: Mapping[str, Any]) -> set[str]:
+    """Which options for files a source has a use for, to tell them from those for another file."""
+    from markovtext.sources.reader import read
+    from markovtext.sources.selection import Selection
+
+    usable = {"encoding"} if _is_encoded(source) else set()
+    asked: dict[str, Any] = {name: given.get(name) for name in declared(FileOptions)}
+    if not (asked["column"] or asked["speaker"]) or kinds_of((source,)) != ["text"]:
+        return usable
+    if source == STDIN or Path(source).is_fifo():  # it can be read only once
+        return set(asked)
+    options = Options(**asked)
+    documents = read(source, options, selection=Selection(options, inherited=True))
+    return usable.union(*(document.options for document in documents))
 
 
 def kinds_of(sources: tuple[StrPath, ...]) -> list[Kind]:
@@ -100,17 +132,20 @@ def kinds_of(sources: tuple[StrPath, ...]) -> list[Kind]:
     return [kind_of(located(source)) for source in sources]
 
 
-def _chain(name: str, given: dict[str, Any]) -> "Chain":
+def _chain(source: StrPath, given: dict[str, Any]) -> "Chain":
     from markovtext.chains.chain import Chain
 
     harmless = {"encoding", "order"} if given.get("order") == 1 else {"encoding"}
-    refuse(given, sorted(given.keys() - harmless), f"is for text, but {name} is a chain")
-    return Chain.load(name, given.get("encoding"))
+    refuse(given, sorted(given.keys() - harmless), f"is for text, but {source} is a chain")
+    _check_encoding([source], given)
+    return Chain.load(os.fspath(source), given.get("encoding"))
 
 
-def _saved_model(source: StrPath, given: dict[str, Any]) -> Model:
-    parts, saved = read_model(source)
-    _check_same(source, saved, given, [*_TOKENIZING, *declared(TextOptions), "column", "speaker"])
+def _saved_model(
+    source: StrPath, parts: ModelParts, saved: Options, given: dict[str, Any]
+) -> Model:
+    _check_kept(source, saved, given, adding=False)
+    _check_encoding([source], given)
     if not parts.counts:
         refuse(given, declared(SmoothingOptions), f"needs counts, and {source} is already smoothed")
     if given.get("order", 0) > (own := parts.trie.order):
@@ -125,6 +160,7 @@ def _arpa_model(source: StrPath, given: dict[str, Any]) -> Model:
     from markovtext.storage.arpa_reading import read_arpa
 
     refuse(given, declared(SmoothingOptions), "needs counts, but an ARPA model is already smoothed")
+    refuse(given, _CHOOSING, f"is for text, but {source} is an ARPA model")
     table, tokenizer, split, backoff = read_arpa(source, given.get("encoding"))
     name, unit, lowercase = asdict(tokenizer or Tokenizer("whitespace")).values()
     options = Options(order=backoff.order, split=split, smoothing=None)
@@ -146,6 +182,27 @@ def _changed(options: Options, given: dict[str, Any]) -> Options:
     return replace(options, **given)
 
 
+def _is_encoded(source: StrPath) -> bool:
+    """Whether it is a text file of the user's own."""
+    bundled = isinstance(source, str) and source.startswith(("example:", "nltk:"))
+    return not bundled and kind_named(source) != "model"
+
+
+def _check_encoding(sources: Iterable[StrPath], given: dict[str, Any]) -> None:
+    if not any(map(_is_encoded, sources)):
+        refuse(given, ["encoding"], "is for your own text files, and no SOURCE is one")
+
+
+def _check_kept(source: StrPath, saved: Options, given: dict[str, Any], adding: bool) -> None:
+    """A saved model's text is not read again. Only text that is added can be read otherwise."""
+    fixed = [*_TOKENIZING, *_CHOOSING, "split"]
+    if adding:
+        keeps_all = replace(saved, strip=given.get("strip")).strip == "none"
+        free = ["split", "column", *["strip"] * keeps_all]
+        fixed = [name for name in fixed if name not in free]
+    _check_same(source, saved, given, fixed)
+
+
 def _check_same(
     source: StrPath, saved: Options, given: Mapping[str, Any], names: Iterable[str]
 ) -> None:
@@ -153,7 +210,10 @@ def _check_same(
     for name in names:
         if getattr(wanted, name) != (own := getattr(saved, name)):
             was = f"with {flag(name)}" if own else f"without {flag(name)}"
+            alone = f" To apply it only to new text, save that as a model with {flag(name)}, and "
             raise MarkovTextError(
                 f"{source} was trained {was}{f' {own}' * isinstance(own, str)}, which cannot be "
                 "changed now. Keep to its options, or train again from the text."
+                + (alone + "give both models.")
+                * (name in _CHOOSING)
             )

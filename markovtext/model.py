@@ -12,13 +12,14 @@ from markovtext.errors import MarkovTextError, checked, refuse
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.options import (
     DecodingOptions,
+    FileOptions,
     OrderOption,
     RemixOptions,
     ScoringOptions,
     SmoothingOptions,
     VerseOptions,
 )
-from markovtext.parts import ModelParts, Options, check_k, needed
+from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.storage.kinds import output_kind
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
@@ -71,7 +72,7 @@ class Model:
         if isinstance(text, Model):
             both = [own.with_lists_whole(), needed(text._parts.corpus).with_lists_whole()]
             return Model(trained(both, self._options), self._options)
-        return Model(trained([own, in_memory(text)], self._options), self._options)
+        return Model(trained([own, *in_memory(text, adding=True)], self._options), self._options)
 
     def save(self, path: StrPath, **options: Unpack[SmoothingOptions]) -> None:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
@@ -178,15 +179,17 @@ class Model:
         return evaluate_lines(scorer, lines)
 
     def compare(
-        self, source: StrPath, settings: Iterable[ScoringOptions], *, encoding: str | None = None
+        self, source: StrPath, settings: Iterable[ScoringOptions], **reading: Unpack[FileOptions]
     ) -> "list[Evaluation]":
         """`evaluate` under each of the settings, for a source that is read only once."""
+        from markovtext.scoring.files import documents_to_score
         from markovtext.scoring.perplexity import evaluate_corpus
         from markovtext.training import tokenized
 
         scorers = [self._scorer("Model.compare", how) for how in settings]
-        options = replace(self._options, encoding=encoding, split=self._split, strip="none")
-        test = tokenized(source, options)
+        given, options = checked("Model.compare", FileOptions, reading), self._options
+        documents = documents_to_score(source, options, given, tokenizer_of(options).verbatim)
+        test = tokenized(source, documents, replace(options, split=self._split))
         return [evaluate_corpus(scorer, test) for scorer in scorers]
 
     @overload

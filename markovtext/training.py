@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -24,12 +24,14 @@ from markovtext.sources.selection import Selection
 from markovtext.sources.streams import shown_name
 from markovtext.sources.stripping import Stripper, left_out_notes
 from markovtext.tokens.corpus import Corpus, Origin, concatenated
+from markovtext.tokens.markers import with_markers_read
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.tokenizing import number_tokens, tokenize, tokenize_texts
 
 logger = logging.getLogger("markovtext")
 
-TrainingText = str | Iterable[str] | Iterable[Sequence[str]]
+_Unnamed = str | Iterable[str] | Iterable[Sequence[str]]
+TrainingText = _Unnamed | Mapping[str, _Unnamed]
 
 _MOST_NOTES = 5  # documents of one source that each get a note
 _SEQUENCE_NOUNS = {"sentences": "sentence", "lines": "line", "records": "record"}
@@ -38,29 +40,44 @@ _SEQUENCE_NOUNS = {"sentences": "sentence", "lines": "line", "records": "record"
 class InMemory(NamedTuple):
     items: Iterator[Any]  # documents, or token lists
     are_lists: bool
+    name: str = ""  # its key in a dict
 
 
 Material = StrPath | InMemory | Corpus
 
 
 def trained(
-    materials: Sequence[Material], options: Options, each_a_source: bool = False
+    materials: Sequence[Material],
+    options: Options,
+    each_a_source: bool = False,
+    inherited: bool = False,
 ) -> ModelParts:
-    """The stages of training. Smoothing and the index of copies wait for their first use."""
-    selection = Selection(options, inherited=any(isinstance(m, Corpus) for m in materials))
-    corpora = [tokenized(material, options, selection) for material in materials]
+    """The stages of training. Smoothing and the index of copies wait for their first use.
+
+    Options that are `inherited` from a saved model need not fit any of the files.
+    """
+    selection = Selection(options, inherited)
+    corpora = [_tokenized(material, options, selection) for material in materials]
     files = [shown_name(m) for m in materials if not isinstance(m, Corpus | InMemory)]
     selection.check(" + ".join(files))
     if len(materials) > 1 and each_a_source:
         corpora = [corpus.as_one_source() for corpus in corpora]
     corpus = concatenated(corpora)
+    if tokenizer_of(options).verbatim or any(o.kind == "token lists" for o in corpus.origins):
+        corpus = with_markers_read(corpus)
     _check_trainable(corpus)
     order = _usual_order(corpus) if options.order is None else options.order
     counts = count(corpus.tokens, len(corpus.vocabulary), order)
     return ModelParts(corpus.vocabulary, counts.trie, corpus, counts)
 
 
-def tokenized(material: Material, options: Options, selection: Selection | None = None) -> Corpus:
+def tokenized(source: StrPath, documents: Iterable[Document], options: Options) -> Corpus:
+    corpus = tokenize(map(_with_progress, documents), tokenizer_of(options), options.split)
+    _note(corpus.origins, os.fspath(source))
+    return corpus
+
+
+def _tokenized(material: Material, options: Options, selection: Selection) -> Corpus:
     tokenizer = tokenizer_of(options)
     if isinstance(material, Corpus):
         if material.vocabulary.tokenizer != tokenizer:
@@ -68,11 +85,8 @@ def tokenized(material: Material, options: Options, selection: Selection | None 
         return material
     if isinstance(material, InMemory):
         return _tokenized_in_memory(material, options)
-    selection = selection or Selection(options, inherited=True)
     documents = read(material, options, pretokenized=tokenizer.verbatim, selection=selection)
-    corpus = tokenize(map(_with_progress, documents), tokenizer, options.split)
-    _note(corpus.origins, os.fspath(material))
-    return corpus
+    return tokenized(material, documents, options)
 
 
 def _tokenized_in_memory(material: InMemory, options: Options) -> Corpus:
@@ -86,23 +100,36 @@ def _tokenized_in_memory(material: InMemory, options: Options) -> Corpus:
     else:
         corpus = tokenize_texts(stripper.each(material.items), tokenizer, options.split)
     if notes := left_out_notes(left_out):
-        logger.warning("the text: %s.", *notes)
-        return replace(corpus, origins=(replace(corpus.origins[0], notes=tuple(notes)),))
-    return corpus
+        logger.warning("%s: %s.", material.name or "the text", "; ".join(notes))
+    origin = replace(corpus.origins[0], name=material.name, notes=tuple(notes))
+    return replace(corpus.as_one_source() if material.name else corpus, origins=(origin,))
 
 
-def in_memory(text: TrainingText) -> InMemory:
+def in_memory(text: TrainingText, adding: bool = False) -> list[InMemory]:
+    """One for each value of a dict, or else just one."""
+    if not (isinstance(text, Mapping) and text):
+        return [_in_memory(text, adding)]
+    for name in text:
+        if not (isinstance(name, str) and name):
+            raise UsageError(
+                f"a dict's keys name its sources, so each must be a str, not {name!r}."
+            )
+    return [_in_memory(own, adding)._replace(name=name) for name, own in text.items()]
+
+
+def _in_memory(text: Any, adding: bool) -> InMemory:
     if isinstance(text, io.IOBase):  # an open file is one document, not one for each line
         text = text.read()
-    if isinstance(text, bytes | bytearray) or not isinstance(text, Iterable | os.PathLike):
+    is_refused = isinstance(text, bytes | bytearray) or (isinstance(text, Mapping) and text)
+    if is_refused or not isinstance(text, Iterable | os.PathLike):
         raise UsageError(
             f"expected a str, a list of str or a list of token lists, not {type(text).__name__}."
         )
     items = iter([text] if isinstance(text, str | os.PathLike) else text)
-    first = list(islice(items, 3))
-    if first and all(map(_names_a_source, first)):
+    first: list[Any] = list(islice(items, 3))
+    if first and all(_names_a_source(item, adding) for item in first):
         raise MarkovTextError(
-            f"{os.fspath(first[0])!r} names a file, but this takes the text itself. "  # type: ignore[call-overload]
+            f"{os.fspath(first[0])!r} names a file, but this takes the text itself. "
             "To read a file, use markovtext.load."
         )
     are_lists = bool(first) and not isinstance(first[0], str)
@@ -172,13 +199,14 @@ def _with_progress(document: Document) -> Document:
     return replace(document, records=records)
 
 
-def _names_a_source(item: object) -> bool:
+def _names_a_source(item: object, adding: bool) -> bool:
+    """What is added may be a message that only looks like a name, so there the file must exist."""
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
     if len(item) > 1000 or "\n" in item:
         return False
     named = re.fullmatch(r"(example|nltk):\S+|\S+\.(txt|csv|jsonl?|markov|arpa)", item)
-    return bool(named) or os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a long text)
+    return bool(named and not adding) or os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a long text)
 
 
 def _checked(item: Any, is_list: bool) -> Any:

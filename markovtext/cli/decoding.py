@@ -11,6 +11,7 @@ import click
 
 from markovtext.cli import options
 from markovtext.cli.running import Command
+from markovtext.cli.scoring import batches, for_the_file
 from markovtext.display import posteriors
 from markovtext.errors import UsageError, plural
 from markovtext.options import FragmentOption, OrderOption, SmoothingOptions, WholeOption
@@ -130,7 +131,7 @@ def classify(
       markovtext classify --label en=english.txt --label de=german.txt --unit char --file lines.txt
     """
     from markovtext.classifier import Classifier
-    from markovtext.sources.files import line_batches
+    from markovtext.loading import file_options_of
 
     if not texts and file is None:
         raise UsageError("there is nothing to classify. Give a TEXT, or --file FILE.")
@@ -140,10 +141,16 @@ def classify(
     if [file, *chain(*sources.values())].count("-") > 1:
         raise UsageError("standard input can be read only once. Name a file for the others.")
     shares, shared = _priors(priors), options.taken(training, OrderOption, SmoothingOptions)
-    models = {name: options.model_of(*own, **training) for name, own in sources.items()}
+    reading = {} if file is None else for_the_file(chain(*sources.values()), training)
+    # One label's files may need an encoding where another's, such as a saved model, do not.
+    encoded = [name for name, own in sources.items() if any(file_options_of(s, {}) for s in own)]
+    others = training | {"encoding": None} if encoded else training
+    models = {
+        name: options.model_of(*own, **training if name in encoded else others)
+        for name, own in sources.items()
+    }
     classifier = Classifier(models, priors=shares, **shared)
-    lines = line_batches(file, training["encoding"]) if file is not None else []
-    _show_labels(classifier, chain([texts], lines), output)
+    _show_labels(classifier, batches(texts, file, models[classifier.labels[0]], reading), output)
 
 
 def _show(readings: Sequence["Reading"], explain: bool, output: str) -> None:
@@ -151,11 +158,11 @@ def _show(readings: Sequence["Reading"], explain: bool, output: str) -> None:
     click.echo(render(readings, explain))
 
 
-def _show_labels(classifier: "Classifier", batches: Iterable[Sequence[str]], output: str) -> None:
+def _show_labels(classifier: "Classifier", groups: Iterable[Sequence[str]], output: str) -> None:
     table, unlabelled = posteriors.LabelTable(classifier.labels), 0
     as_json = partial(posteriors.label_json, classifier.labels)
     render, lines = (as_json, []) if output == "json" else (table.row, [table.header])
-    for texts in filter(None, batches):
+    for texts in groups:
         rows = classifier.probabilities(texts).tolist()
         unlabelled += sum(math.isnan(row[0]) for row in rows)
         click.echo("\n".join([*lines, *map(render, texts, rows)]))

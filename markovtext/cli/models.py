@@ -10,8 +10,8 @@ import click
 from markovtext._support.printing import as_json, printable, table
 from markovtext.cli import options
 from markovtext.cli.running import Command
-from markovtext.errors import MarkovTextError, checked
-from markovtext.options import SmoothingOptions, TrainingOptions
+from markovtext.errors import MarkovTextError
+from markovtext.options import SmoothingOptions
 
 logger = logging.getLogger("markovtext")
 
@@ -42,7 +42,7 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
       markovtext train corpus.txt --tokenizer whitespace --order 4 -o corpus.arpa
     """
     from markovtext._support.writing import one_at_a_time, target_of
-    from markovtext.loading import retrain
+    from markovtext.loading import kinds_of, retrain, training_options
     from markovtext.storage.kinds import output_kind
 
     # Refuse what cannot be saved before the wait for training.
@@ -50,7 +50,7 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
     if not os.path.isdir(folder := target.parent):  # noqa: PTH112 (Path's raises on a long name)
         raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
     with one_at_a_time(output) if target in map(target_of, sources) else nullcontext():
-        model = retrain(sources, checked("train", TrainingOptions, given))
+        model = retrain(sources, kinds_of(sources), training_options("train", given))
         model.save(output)
     has_text = kind == "model" and model._parts.corpus is not None
     holds = " It holds the source text, so share it only as you would the text." * has_text

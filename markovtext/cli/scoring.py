@@ -12,7 +12,14 @@ from markovtext._support.printing import as_json, number, printable, table, visi
 from markovtext.cli import options
 from markovtext.cli.running import Command
 from markovtext.errors import plural
-from markovtext.options import FragmentOption, OrderOption, ScoringOptions, SmoothingOptions
+from markovtext.options import (
+    FileOptions,
+    FragmentOption,
+    OrderOption,
+    ScoringOptions,
+    SmoothingOptions,
+    declared,
+)
 
 if TYPE_CHECKING:
     from markovtext.model import Model
@@ -28,7 +35,7 @@ logger = logging.getLogger("markovtext")
     "--file",
     type=click.Path(allow_dash=True),
     metavar="FILE",
-    help="Score each line. - is standard input.",
+    help="Score each line or record. - is standard input.",
 )
 @click.option("--explain", is_flag=True, help="Show each token's probability.")
 @options.flags(FragmentOption, SmoothingOptions)
@@ -59,8 +66,9 @@ def score(
         raise click.UsageError("give a TEXT to score, or --file FILE.")
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and --file.")
+    reading = {} if file is None else for_the_file([source], given)
     model, explained = load(source, **given), False
-    for lines in _batches(texts, file, given["encoding"]):
+    for lines in batches(texts, file, model, reading):
         if isinstance(model, Model):
             scores = list(model.score_each(lines, fragment=fragment))
         else:
@@ -71,17 +79,30 @@ def score(
             explained = _explain_zero(zero)
 
 
-def _batches(texts: tuple[str, ...], file: str | None, encoding: str | None) -> Iterator[list[str]]:
+def for_the_file(sources: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
+    """Take from `given` the options that no source has a use for. An encoding serves both."""
+    from markovtext.loading import file_options_of
+
+    reading = {name: given[name] for name in declared(FileOptions) if given[name] is not None}
+    used = set[str]().union(*(file_options_of(source, given) for source in sources))
+    given.update(dict.fromkeys(reading.keys() - used))
+    return {name: reading[name] for name in reading if name not in used or name == "encoding"}
+
+
+def batches(
+    texts: Sequence[str], file: str | None, model: object, reading: dict[str, Any]
+) -> Iterator[list[str]]:
     if texts:
         yield list(texts)
     if file is not None:
         from markovtext._support.progress import tracked
-        from markovtext.sources.files import line_batches
+        from markovtext.parts import Options, tokenizer_of
+        from markovtext.scoring.files import texts_to_score
 
-        batches: Iterable[list[str]] = line_batches(file, encoding)
+        own = getattr(model, "options", Options(tokenizer="whitespace"))  # a chain has none
+        read = texts_to_score(file, own, reading, tokenizer_of(own).verbatim)
         # A bar would be torn by the results if they went to the terminal too.
-        quiet = sys.stdout.isatty()
-        yield from batches if quiet else tracked(batches, "Scoring", "lines", len)
+        yield from read if sys.stdout.isatty() else tracked(read, "Scoring", "texts", len)
 
 
 def _explain_zero(score: "Score") -> bool:
@@ -144,9 +165,10 @@ def perplexity(
     """
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and FILE.")
+    reading = for_the_file([source], given)
     model = options.model_of(source, order=max(order, default=None), **given)
     settings = _settings(model, order, smoothing, k, fragment)
-    results = model.compare(file, settings, encoding=given["encoding"])
+    results = model.compare(file, settings, **reading)
     labels = [
         {"smoothing": how["smoothing"] or "arpa", "order": how["order"], "k": how["k"]}
         for how in settings

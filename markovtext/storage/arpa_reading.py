@@ -88,9 +88,9 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, str, dict[str, str]]
     for number, line in enumerate(file, 1):
         if line.strip() == "\\data\\":
             return number, tokenizer, split, spellings
-        if line.strip() in ("iARPA", "qARPA"):
+        if number == 1 and line.startswith(("iARPA", "qARPA")):
             raise MarkovTextError(
-                f"this is IRSTLM's {line.strip()}, whose numbers are not those of ARPA. Give the "
+                f"this is IRSTLM's {line[:5]}, whose numbers are not those of ARPA. Give the "
                 "ARPA file of the model, which `compile-lm --text=yes` makes from iARPA."
             )
         if line.startswith(HEADER + "{"):

@@ -25,13 +25,13 @@ _MODEL = r'''(?s)\A.{1,99}"format": "markovtext"'''
 
 
 def kind_of(path: StrPath) -> Kind:
-    kind = _named(path)
+    kind = kind_named(path)
     return "arpa" if kind == "text" and re.search(_ARPA, _head(path)) else kind
 
 
 def output_kind(path: StrPath, smoothing: str | None) -> Kind:
     """What saving to `path` would write, if it can. It replaces only a file of the same kind."""
-    kind, target = _named(path), target_of(path)
+    kind, target = kind_named(path), target_of(path)
     if kind not in ("model", "arpa"):
         raise UsageError(
             f"cannot tell what to write to {path}. End its name in .markov, .arpa or .arpa.gz."
@@ -52,7 +52,7 @@ def output_kind(path: StrPath, smoothing: str | None) -> Kind:
     return kind
 
 
-def _named(path: StrPath) -> Kind:
+def kind_named(path: StrPath) -> Kind:
     name = os.fspath(path).lower()
     return next((kind for ending, kind in _ENDINGS.items() if name.endswith(ending)), "text")
 

@@ -1,6 +1,7 @@
 """Text that is typed, or given to be scored, means what it would have meant in training."""
 
 import json
+import subprocess
 from itertools import chain
 
 import pytest
@@ -10,6 +11,9 @@ from pytest import approx
 
 import markovtext
 from markovtext import END, UNKNOWN
+from markovtext.sources.documents import Document, Record
+from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.tokenizing import tokenize
 
 PROSE = "He went home. She was not there. The house was dark. Mr. Lee was late. It was late."
 SENTENCES = ["He went home.", "Mr. Lee was not there.", "It was foggy."]
@@ -144,3 +148,105 @@ def test_perplexity_has_a_row_for_each_order_and_each_k(run, tmp_path):
 def test_no_smoothing_backs_off_from_an_unseen_context_where_nltk_gives_zero():
     model = markovtext.train(TOKENIZED, order=2, smoothing="none")
     assert model.probability("sat", ["dog", "cat"]) == approx(1 / 2)
+
+
+def test_an_nltk_corpus_of_sentences_gives_a_model_of_sentences():
+    records = [Record(text, line) for line, text in enumerate(SENTENCES, 1)]
+    document = Document("nltk:brown", "NLTK sentences", records, unit="sentence")
+    assert tokenize([document], Tokenizer(), "auto").split == "sentences"
+
+
+def test_markers_in_training_text_are_no_words(tmp_path):
+    marked = ["<s> the cat sat </s>", "<s> </s>", "<s> the dog sat </s> <s> a cat ran </s>"]
+    (tmp_path / "marked.txt").write_text("\n".join(marked))
+    plain = markovtext.train(TOKENIZED, tokenizer="whitespace")
+    for model in (
+        markovtext.load(tmp_path / "marked.txt", tokenizer="whitespace"),
+        markovtext.train([line.split() for line in marked]),
+        markovtext.train([[*line.split(), END] for line in TOKENIZED.split("\n")]),
+    ):
+        assert model.next("cat", top=None) == plain.next("cat", top=None)
+        assert model.info()["sequences"] == 3
+        assert model.remix(start="a cat ran", raw=True, trace=True).spans[0].line == 3
+    expected = plain.perplexity(TOKENIZED.split("\n"))
+    assert plain.perplexity(tmp_path / "marked.txt") == approx(expected)
+
+
+def test_the_unknown_word_is_trained_like_any_other(tmp_path):
+    known, unknown = markovtext.train([["a", "b"]]), markovtext.train([["a", "<unk>", "b"]])
+    for model in (known.add(unknown), unknown.add(known), known.add([["a", UNKNOWN, "b"]])):
+        assert model.info()["vocabulary"] == 2
+        assert model.probability("zebra", "a", smoothing="none") == approx(1 / 2)
+        assert model.probability("b", "a zebra", smoothing="none") == approx(1)
+        assert sum(p for _, p in model.next("a", top=None)) == approx(1)
+        assert set(model.remixes(30, seed=0, raw=True)) == {"a b", "a <unk> b"}
+        for name in ("m.arpa", "m.markov"):
+            model.save(tmp_path / name)
+            again = markovtext.load(tmp_path / name)
+            assert again.score("a <unk> b").log10 == approx(model.score("a zebra b").log10)
+    assert unknown.add(unknown).info()["vocabulary"] == 2
+
+
+def test_a_message_that_looks_like_a_file_name_is_learned(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = markovtext.train("we like tea", strip="none")
+    assert model.add("package.json").info()["sequences"] == 2
+    (tmp_path / "package.json").touch()
+    with pytest.raises(markovtext.MarkovTextError, match="names a file"):
+        model.add("package.json")
+
+
+def test_a_dict_gives_named_sources():
+    model = markovtext.train({"ann": "we like tea", "bo": ["they like rain", "so do I"]})
+    assert model._parts.corpus.source_names == ("ann", "bo")
+    assert model.add({"cy": "me too"})._parts.corpus.source_names == ("ann", "bo", "cy")
+    assert model.remix(weights=[1, 0], raw=True) == "we like tea"
+    for bad in ({1: "we like tea"}, {"ann": {"bo": "we like tea"}}):
+        with pytest.raises(markovtext.UsageError):
+            markovtext.train(bad)
+
+
+def test_two_models_of_lists_add_up_to_two_sources():
+    a, b = markovtext.train(["a b", "a c", ""]), markovtext.train(["", "x y", "x z"])
+    assert (a.info()["sources"], a.add(b).add(a).info()["sources"]) == (3, 3)
+    assert set(a.add(b).remixes(30, weights=[0, 3], raw=True, seed=0)) == {"x y", "x z"}
+
+
+@pytest.mark.parametrize("kind", ["txt", "markov", "arpa"])
+def test_a_file_to_score_is_read_as_a_source_and_never_stripped(run, tmp_path, kind):
+    (tmp_path / "m.txt").write_text(PROSE)
+    source, docs = tmp_path / f"m.{kind}", tmp_path / "docs.jsonl"
+    if kind != "txt":
+        markovtext.load(tmp_path / "m.txt").save(source)
+    rows = [{"text": "Write to a@b.org. It was late.", "body": "He went.", "author": "Sam"}]
+    rows.append({"text": "She was late.", "body": "It was.", "author": "Lee"})
+    docs.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def scored(*arguments):
+        return run("score", source, *arguments).stdout
+
+    assert scored("--file", docs) == scored(*(row["text"] for row in rows)) != ""
+    assert scored("--file", docs, "--column", "body") == scored("He went.", "It was.")
+    assert scored("--file", docs, "--speaker", "Lee") == scored("She was late.")
+    found = json.loads(run("perplexity", source, docs, "--column=body", "--format=json").stdout)
+    assert found["tokens"] == 8
+    assert markovtext.load(source).evaluate(docs).tokens == 5 + 5 + 5
+    assert "no columns" in run("score", source, "--file", tmp_path / "m.txt", "--column=x").stderr
+
+
+def test_plain_lines_each_get_a_result_and_json_is_known_on_a_pipe(run, tmp_path, environment):
+    (tmp_path / "lines.txt").write_bytes("I need\n\na café\n".encode("cp1252"))
+    command = ["score", "example:small-talk"]
+    expected = run(*command, "I need", "", "a café").stdout
+    assert run(*command, "--file", tmp_path / "lines.txt", "--encoding=cp1252").stdout == expected
+    piped = subprocess.check_output(
+        ["markovtext", *command, "--file", "-"], input=b'{"text": "I need"}\n', env=environment
+    )
+    assert piped.decode().splitlines() == expected.splitlines()[:1]
+
+
+def test_classify_reads_its_file_as_a_source(run, tmp_path):
+    (tmp_path / "docs.csv").write_text("a,b\nthe wall,I need a ride\n")
+    command = ["classify", "--label=x=example:humpty-dumpty", "--label=y=example:small-talk"]
+    read = run(*command, "--file", tmp_path / "docs.csv", "--column=b", "--encoding=cp1252")
+    assert read.stdout == run(*command, "I need a ride").stdout != ""
