@@ -18,13 +18,13 @@ from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError, UsageError, plural
 from markovtext.ngrams.counting import count
 from markovtext.parts import ModelParts, Options, tokenizer_of
-from markovtext.sources.documents import Document
+from markovtext.sources.documents import Document, Record
 from markovtext.sources.reader import read
 from markovtext.sources.selection import Selection
 from markovtext.sources.streams import shown_name
 from markovtext.sources.stripping import Stripper, left_out_notes
 from markovtext.tokens.corpus import Corpus, Origin, concatenated
-from markovtext.tokens.markers import with_markers_read
+from markovtext.tokens.markers import ARPA_OPENING, with_markers_read
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.tokenizing import number_tokens, tokenize, tokenize_texts
 
@@ -193,9 +193,20 @@ def _note(origins: Sequence[Origin], source: str) -> None:
         logger.log(level, "%s: %s.", origin.name, _described(origin))
 
 
+def _unless_arpa(document: Document) -> Iterator[Record]:
+    """What is in a folder or a named pipe could not be looked at before now."""
+    records = iter(document.records)
+    first = list(islice(records, 1))
+    if any("\\data\\" in text and re.search(ARPA_OPENING, text) for text, *_ in first):
+        raise MarkovTextError(
+            f"{document.name} is an ARPA model, and not text. Give it alone, as a file or as -."
+        )
+    return chain(first, records)
+
+
 def _with_progress(document: Document) -> Document:
     doing = f"Reading {Path(document.name).name}"
-    records = tracked(iter(document.records), doing, "characters", lambda record: len(record.text))
+    records = tracked(_unless_arpa(document), doing, "characters", lambda record: len(record.text))
     return replace(document, records=records)
 
 

@@ -18,7 +18,7 @@ from markovtext.scoring.results import Score, TokenScore, perplexity_of
 from markovtext.tokens import spelling
 from markovtext.tokens.beginnings import words_beginning
 from markovtext.tokens.queries import BOUNDARY, Queries, Text
-from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN, UNKNOWN_ID
 from markovtext.tokens.vocabulary import Vocabulary
 
 _PIECE_CHARACTERS = 450_000  # few enough for the arrays to stay in the processor's cache
@@ -134,7 +134,9 @@ class Scorer:
             words = words_beginning(self.vocabulary, prefix)
             ids = words[largest(log10.take(words), top)]
         ids = ids if top is None else ids[log10[ids] > -np.inf]
-        labels = self.vocabulary.labels_of_few(ids.tolist())
+        labels = self.vocabulary.labels_of_few(listed := ids.tolist())
+        if UNKNOWN_ID in listed:  # a text that holds it spells it <unk>
+            labels[listed.index(UNKNOWN_ID)] = UNKNOWN
         return list(zip(labels, (10 ** log10[ids]).tolist(), strict=True))
 
     def _context(self, context: Text) -> tuple[Backoff, int]:

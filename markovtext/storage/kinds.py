@@ -11,6 +11,7 @@ from markovtext._support.writing import target_of
 from markovtext.errors import MarkovTextError, UsageError
 from markovtext.sources.limits import Budget
 from markovtext.sources.streams import STDIN, open_bytes, shown_name, unpacked
+from markovtext.tokens.markers import ARPA_OPENING
 
 Kind = Literal["model", "arpa", "chain", "text"]
 
@@ -20,13 +21,12 @@ _ENDINGS: dict[str, Kind] = {
     ".arpa.gz": "arpa",
     ".toml": "chain",
 }
-_ARPA = r"(?m)\A\ufeff?# markovtext \{|^\ufeff?[ \t]*\\data\\\s+ngram\s+1\s*="
 _MODEL = r'''(?s)\A.{1,99}"format": "markovtext"'''
 
 
 def kind_of(path: StrPath) -> Kind:
     kind = kind_named(path)
-    return "arpa" if kind == "text" and re.search(_ARPA, _head(path)) else kind
+    return "arpa" if kind == "text" and re.search(ARPA_OPENING, _head(path)) else kind
 
 
 def output_kind(path: StrPath, smoothing: str | None) -> Kind:
@@ -42,7 +42,7 @@ def output_kind(path: StrPath, smoothing: str | None) -> Kind:
             ".markov file."
         )
     is_free = not os.path.exists(target) or (target.is_file() and not target.stat().st_size)  # noqa: PTH110
-    if not is_free and not re.search(_ARPA if kind == "arpa" else _MODEL, _head(target)):
+    if not is_free and not re.search(ARPA_OPENING if kind == "arpa" else _MODEL, _head(target)):
         what = "an ARPA file" if kind == "arpa" else "a markovtext model"
         place = f"leads to {target}, which " * os.path.islink(path)  # noqa: PTH114
         raise MarkovTextError(

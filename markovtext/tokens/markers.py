@@ -1,4 +1,4 @@
-"""The tokens by which tokenized corpora mark a start, an end and an unknown word."""
+"""The tokens by which tokenized corpora mark a start, an end and an unknown word; and ARPA."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,6 +14,7 @@ from markovtext.tokens.vocabulary import Vocabulary
 
 EDGES = ("<s>", "</s>", END.replace(" ", SPACE))
 UNKNOWNS = ("<unk>", "<UNK>", UNKNOWN.replace(" ", SPACE))
+ARPA_OPENING = r"(?m)\A\ufeff?# markovtext \{|^\ufeff?[ \t]*\\data\\\s+ngram\s+1\s*="
 
 
 def with_markers_read(

@@ -36,6 +36,11 @@ def test_arpa_is_known_by_its_content(run, tmp_path, pack):
     assert "is an ARPA model" in run("remix", "tea.txt", "tiny.lm").stderr
 
 
+def test_arpa_in_a_folder_is_not_taken_for_text(run, tmp_path):
+    (tmp_path / "tiny.txt").write_bytes(TINY)
+    assert "tiny.txt is an ARPA model" in run("remix", tmp_path).stderr
+
+
 def test_iarpa_is_refused(tmp_path):
     (tmp_path / "tiny.lm").write_bytes(b"iARPA\n\n" + TINY)
     with pytest.raises(MarkovTextError, match="compile-lm"):

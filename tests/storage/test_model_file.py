@@ -216,3 +216,17 @@ def test_a_small_model_outlives_a_copy_over_its_file(saved):
     model = markovtext.load(saved)
     saved.write_bytes(b"")
     assert behaviour(model) == behaviour(markovtext.train(TEXT, order=2))
+
+
+def test_a_version_2_file_opens_whole():
+    """Never save this file again."""
+    old = markovtext.load(VERSION_1.with_name("version-2.markov"))
+    new = markovtext.train(
+        {"ann": TEXT, "bo": "we like snow\nso do they\n\nthe rain is cold"}, order=2
+    )
+    lines = [TEXT, "they like tea"]
+    assert old.scores(lines) == pytest.approx(new.scores(lines))
+    assert old.remix(order=1, start="the", trace=True, raw=True).spans[0].line == 4
+    assert old._parts.corpus.source_names == ("ann", "bo")
+    assert old._parts.corpus.paragraph_starts.tolist() == [1, 18, 26]
+    assert behaviour(old.add("More tea.")) == behaviour(new.add("More tea."))

@@ -135,10 +135,11 @@ def test_a_typed_apostrophe_or_quote_finds_the_curly_one():
     )
 
 
-def test_text_that_looks_like_a_marker_is_only_text():
-    model = markovtext.train([["<s>", "</s>", markovtext.END, markovtext.UNKNOWN, "New York"]])
-    assert model.remix(raw=True) == "<s> </s> <end of text> <unknown word> New York"
-    assert len(dict(model.next(top=None))) == 7
+def test_running_text_that_looks_like_a_marker_is_only_text():
+    text = f"<s> </s> <unk> {markovtext.END} {markovtext.UNKNOWN}"
+    model = markovtext.train(text, order=12)
+    assert model.remix(raw=True) == text
+    assert not any(token.unknown for token in model.score(text).tokens)
 
 
 @pytest.mark.parametrize(
