@@ -21,6 +21,7 @@ from markovtext.options import (
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.storage.kinds import output_kind
+from markovtext.storage.model_file import save_model, suspecting_damage
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
@@ -37,6 +38,7 @@ if TYPE_CHECKING:  # each feature is imported by its first use, which keeps star
 Ranked = list[tuple[str, float]]  # texts with their probabilities, likeliest first
 
 
+@suspecting_damage
 class Model:
     """An n-gram model, from `train` or `load`. It never changes, so threads may share it."""
 
@@ -77,7 +79,6 @@ class Model:
     def save(self, path: StrPath, **options: Unpack[SmoothingOptions]) -> None:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
         from markovtext.storage.arpa_writing import save_arpa
-        from markovtext.storage.model_file import save_model
 
         parts = self._parts
         smoothing = self._smoothing_for(checked("Model.save", SmoothingOptions, options))

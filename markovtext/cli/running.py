@@ -69,11 +69,10 @@ class Commands(click.Group):
         try:
             try:
                 return super().invoke(ctx)
-            except (LookupError, ValueError, ArithmeticError, RecursionError, MemoryError) as error:
-                if not isinstance(error, MarkovTextError):
-                    from markovtext.storage.model_file import check_files_in_use
+            except (LookupError, ValueError) as error:  # in what a Model gave out, such as a Chain
+                from markovtext.storage.model_file import check_files_in_use
 
-                    check_files_in_use()
+                check_files_in_use(error)
                 raise
             finally:
                 sys.stdout.flush()

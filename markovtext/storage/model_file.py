@@ -1,7 +1,10 @@
 """The .markov file. docs/model-file.md describes it."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from types import FunctionType
+from typing import Any, TypeVar
 
 from markovtext._support.arrays import Ints
 from markovtext._support.paths import StrPath
@@ -24,6 +27,8 @@ from markovtext.storage.container import (
 from markovtext.tokens.corpus import Corpus, Origin
 from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.vocabulary import Vocabulary
+
+Holder = TypeVar("Holder")
 
 FORMAT, VERSION = "markovtext", 2
 
@@ -91,10 +96,31 @@ def read_model(path: StrPath, verify: bool = False) -> tuple[ModelParts, Options
         ) from error
 
 
-def check_files_in_use() -> None:
-    """After an error that nothing explains: a large model may be damaged between its samples."""
-    for path in damaged_files():
-        raise _damaged(path)
+def suspecting_damage(holder: type[Holder]) -> type[Holder]:
+    """Make an internal error in a public method check in full the files that were only sampled."""
+
+    def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(*arguments: Any, **options: Any) -> Any:
+            try:
+                return method(*arguments, **options)
+            except Exception as error:
+                check_files_in_use(error)
+                raise
+
+        return call
+
+    for name, member in list(vars(holder).items()):
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            setattr(holder, name, guarded(member))
+    return holder
+
+
+def check_files_in_use(error: Exception) -> None:
+    """A large model may be damaged between its samples, which would explain a strange error."""
+    if not isinstance(error, MarkovTextError | OSError):
+        for path in damaged_files():
+            raise _damaged(path) from error
 
 
 def _damaged(path: StrPath) -> MarkovTextError:

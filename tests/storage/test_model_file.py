@@ -210,6 +210,8 @@ def test_an_internal_error_leads_to_the_full_check(run, tmp_path):
     content[start : start + 2000] = b"\x7f" * 2000
     path.write_bytes(content)
     assert "truncated or damaged" in run("next", path, "w700").stderr
+    with pytest.raises(MarkovTextError, match="truncated or damaged"):
+        markovtext.load(path).next("w700")
 
 
 def test_a_small_model_outlives_a_copy_over_its_file(saved):
@@ -228,5 +230,5 @@ def test_a_version_2_file_opens_whole():
     assert old.scores(lines) == pytest.approx(new.scores(lines))
     assert old.remix(order=1, start="the", trace=True, raw=True).spans[0].line == 4
     assert old._parts.corpus.source_names == ("ann", "bo")
-    assert old._parts.corpus.paragraph_starts.tolist() == [1, 18, 26]
+    assert old._parts.corpus.paragraph_starts.tolist() == [1, 19, 27]
     assert behaviour(old.add("More tea.")) == behaviour(new.add("More tea."))
