@@ -196,7 +196,8 @@ def decode(
 
     if bool(observations) == (file is not None):
         raise click.UsageError("give the observations either as arguments or with --file.")
-    chain = _load((source,), {"encoding": encoding})
+    own = encoding if file is None else options.encoding_for(source, encoding)
+    chain = _load((source,), {"encoding": own})
     seen = observations[0] if len(observations) == 1 else observations
     if file is not None:
         with open_text(file, encoding) as text:

@@ -53,6 +53,8 @@ def correct(
         raise UsageError("standard input can be read only once. Name a file for the others.")
     kept = [] if keep is None else [_read(keep, given["encoding"])[0]]
     files = [] if file is None else [_read(file, given["encoding"])]
+    if kept or files:
+        given["encoding"] = options.encoding_for(source, given["encoding"])
     model = options.model_of(source, **given)
     for text in model.corrections(texts, keep=kept, fragment=fragment):
         _show(text, "\n", "utf-8", explain, output)

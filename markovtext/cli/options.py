@@ -134,6 +134,13 @@ def output(*formats: str) -> Callable[[Function], Function]:
     return together(chosen, quiet) if formats else quiet
 
 
+def encoding_for(source: str, encoding: str | None) -> str | None:
+    """Where --encoding serves another file too, a source that has no use for it does not get it."""
+    from markovtext.loading import file_options_of
+
+    return encoding if file_options_of(source, {}) else None
+
+
 def model_of(*sources: str, **given: Any) -> "Model":
     """`load`, for a command that cannot use a chain."""
     from markovtext.loading import load
