@@ -289,7 +289,9 @@ class Model:
         from markovtext.remix.search import remixes
 
         given = checked(method, RemixOptions, options)
-        return remixes(self._remixer, count, given | {"order": self._served(given), "trace": trace})
+        named = "order" in given or self._options.order is not None
+        given |= {"order": self._served(given), "order_named": named, "trace": trace}
+        return remixes(self._remixer, count, given)
 
     @cached_property
     def _remixer(self) -> "TextRemixer":

@@ -6,7 +6,7 @@ imported, since --help reads this.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
@@ -40,6 +40,7 @@ class Option(NamedTuple):
     accept: Callable[[Any], object] = lambda value: value  # its settled form, or None to refuse it
     choices: tuple[str, ...] = ()
     repeats: bool = False
+    opposite: str = ""  # the flag that switches it off
 
 
 def switch(help: str) -> Option:
@@ -88,11 +89,15 @@ def texts(help: str) -> Option:
 
 
 def shares(help: str) -> Option:
-    def accept(value: Any) -> tuple[float, ...] | None:
+    def accept(value: Any) -> tuple[Any, ...] | None:
         with suppress(TypeError, ValueError):
-            numbers = tuple(map(float, value.split(",") if isinstance(value, str) else value))
+            if isinstance(value, str):
+                parts = value.split(",")
+                value = dict(part.rsplit("=", 1) for part in parts) if "=" in value else parts
+            named = isinstance(value, Mapping)
+            numbers = tuple(map(float, value.values() if named else value))
             if any(numbers) and all(0 <= number < math.inf for number in numbers):
-                return numbers
+                return tuple(zip(map(str, value), numbers, strict=True)) if named else numbers
         return None
 
     allowed = "a number of 0 or more for each source, such as 3,1, and not all 0"
@@ -171,13 +176,23 @@ class ChanceOptions(TypedDict, total=False):
     temperature: Annotated[
         float | None, positive("T", 0, math.inf, "Below 1 is tamer, above 1 wilder.")
     ]
-    weights: Annotated[Sequence[float] | None, shares("Each source's share, whatever its size.")]
+    weights: Annotated[
+        Sequence[float] | Mapping[str, float] | None,
+        shares("Each source's share, whatever its size. NAME=W,... names them."),
+    ]
 
 
 class DrawingOptions(ChanceOptions, total=False):
     """Drawing"""
 
-    raw: Annotated[bool | None, switch("Plain draws: they may copy, repeat or be unbalanced.")]
+    fluent: Annotated[
+        bool | None,
+        switch(
+            "Change source sentence seldom and where two fit; or draw exactly from the chain.  "
+            "[default: fluent on a large text, unless you name an order or a temperature]"
+        )._replace(opposite="plain"),
+    ]
+    raw: Annotated[bool | None, switch("Unchecked draws: they may copy, repeat or be unbalanced.")]
 
 
 class WordOptions(TypedDict, total=False):

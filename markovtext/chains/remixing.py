@@ -39,9 +39,10 @@ class ChainRemixer:
         self.avoidance = Avoidance(self.index)
 
     def space(self, plan: Plan) -> Space:
-        if any(map(plan.request.get, ("weights", "trace", "max_copy", "order"))):
+        if any(map(plan.request.get, ("weights", "trace", "max_copy", "order", "fluent"))):
             raise UsageError(
-                "--weights, --trace, --order and --max-copy need a text, and this is a chain."
+                "--weights, --trace, --order, --fluent and --max-copy need a text, and this is a "
+                "chain."
             )
         if not self._can_end and not plan.length:
             raise MarkovTextError(

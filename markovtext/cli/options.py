@@ -35,7 +35,7 @@ def flags(*groups: type, repeated: bool = False) -> Callable[[Function], Functio
     for group in groups:
         for keyword, option in declared(group).items():
             declaration = click.option(
-                flag(keyword),
+                flag(keyword) + f"/{flag(option.opposite)}" * bool(option.opposite),
                 cls=Grouped,
                 heading=group.__doc__,
                 help=option.help,

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from markovtext._support.arrays import Bools, Ints, run_starts
+from markovtext._support.arrays import Bools, Ints, owners, ragged, run_starts
 from markovtext.remix.copies import CopyIndex
 from markovtext.remix.rule import Rule
 from markovtext.sampling.drafts import Drafts
@@ -117,10 +117,27 @@ class CopiesLittle(Rule):
         run = folded.take(kept)
         # Each word, and each boundary, by where it begins in the run.
         marks = (self.vocabulary.word_starts(drafts.tokens).take(kept) | (run == 0)).nonzero()[0]
-        ended = np.append(0, (run.take(marks) == BOUNDARY_ID).cumsum())
-        span = self.skipped + self.most + 1
-        whole = (ended[span:-1] == ended[: max(len(marks) - span, 0)]).nonzero()[0]
-        copied = self.copies.has(run, marks.take(whole + self.skipped), marks.take(whole + span))
+        ends = (run.take(marks) == BOUNDARY_ID).nonzero()[0]
+        firsts = np.append(0, ends[:-1] + 1) + self.skipped
+        spans = self._allowed(ends - firsts) + 1
+        counts = np.maximum(ends - firsts - spans + 1, 0)
+        starts, owner = ragged(firsts, counts), owners(counts)
+        copied = self.copies.has(run, marks.take(starts), marks.take(starts + spans.take(owner)))
         original = np.ones(drafts.size, np.bool_)
-        original[ended.take(whole[copied])] = False
+        original[owner[copied]] = False
         return original
+
+    def _allowed(self, words: Ints) -> Ints:
+        return np.full(len(words), self.most)
+
+
+class MostlyOwn(CopiesLittle):
+    """Also at most 70% in one run, or a fluent remix could be a real one with a word changed."""
+
+    def holds(self, drafts: Drafts) -> Bools:
+        words = drafts.totals(self.vocabulary.is_word.take(drafts.tokens))
+        return super().holds(drafts) & (words > 1)  # one word is always a run of the text
+
+    def _allowed(self, words: Ints) -> Ints:
+        allowed: Ints = np.minimum(np.maximum(words * 7 // 10, 1), self.most)
+        return allowed

@@ -47,7 +47,7 @@ def unreachable(plan: Plan, guide_for: Callable[[Plan], Guide | None], edges: in
     rules = plan.asked
     change = rules[0].advice if len(rules) == 1 else "Loosen or drop one of them"
     change += ". A lower --order has more paths" * (plan.request.get("order", 0) > 1)
-    change += ". A source with weight 0 gives no words" * (0 in plan.request.get("weights", ()))
+    change += ". A source with weight 0 gives no words" * ("weights" in plan.request)
     return NoRemixError(
         f"impossible: the chain{_at(plan)} has no path{_names(plan)}. {change}.", impossible=True
     )

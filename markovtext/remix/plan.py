@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from markovtext.errors import NoRemixError, UsageError, check_whole
+from markovtext.errors import NoRemixError, UsageError, check_whole, refuse
 from markovtext.options import MOST_CONTAINS, MOST_LENGTH, MOST_REMIXES
 from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.default_rules import Balanced, EndsInTime, GoesOn, NotEmpty
-from markovtext.remix.length_rules import Chars, Words
+from markovtext.remix.length_rules import Chars, Length, Words
 from markovtext.remix.phrase_rules import Contains, EndsWith, required
 from markovtext.remix.prompt import Prompt
 from markovtext.remix.rule import Rule
@@ -32,6 +32,12 @@ def check_request(count: int, request: Request) -> None:
                 "--length fixes the length, so it cannot go with --min-words, --max-words, "
                 "--min-chars or --max-chars. Drop one or the other."
             )
+    if request.get("fluent"):
+        refuse(
+            request,
+            ["raw"] * request.get("raw", 0) + ["length", "temperature"],
+            "is for exact draws, so it cannot go with --fluent",
+        )
     if request.get("length", 0) * count > MOST_LENGTH:
         raise UsageError(f"-n times --length may be at most {MOST_LENGTH:,} tokens. Ask for less.")
     if (times := len(request.get("contains", ()))) > MOST_CONTAINS:
@@ -93,6 +99,10 @@ class Plan:
     @property
     def required(self) -> list[Contains]:
         return [rule for rule in self.asked if isinstance(rule, Contains)]
+
+    @property
+    def bounds(self) -> list[Length]:
+        return [rule for rule in self.asked if isinstance(rule, Length)]
 
     def without(self, dropped: Rule) -> "Plan":
         return replace(self, asked=[rule for rule in self.asked if rule is not dropped])

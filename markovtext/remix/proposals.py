@@ -1,5 +1,5 @@
-"""Ways to draw drafts. Each is exact: the drafts that obey the rules come in the proportions that
-the chain gives them. So the search may change from one to another at any time."""
+"""Ways to draw drafts. These are exact: the drafts that obey the rules come in the proportions
+that the chain gives them. So the search may change from one to another at any time."""
 
 from collections.abc import Callable
 

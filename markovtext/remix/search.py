@@ -27,6 +27,7 @@ from markovtext.sampling.sampler import generator
 from markovtext.tokens.caseless import CaselessIndex
 
 # The most work that each way may take without finding a remix.
+FLUENT_WORK = 100_000
 FIRST_WORK = 20_000
 FIRST_LISTING_WORK = 20_000
 FREE_WORK = 30_000_000
@@ -49,6 +50,7 @@ class Space(NamedTuple):
     backwards: Callable[[], Reversal] | None = None  # if the chain can run backwards
     text_rules: Sequence[Rule] = ()  # those that compare a remix with the text
     dress: Dress | None = None
+    fluent: Proposal | None = None  # to try first; its drafts obey the text's and the typed rules
 
 
 class Remixable(Protocol):
@@ -78,7 +80,10 @@ class _Search:
     rng: np.random.Generator
 
     def run(self) -> None:
-        space, plan, proposal = self.space, self.plan, self._unguided()
+        space, plan = self.space, self.plan
+        if space.fluent and self._drawn_fluently(space.fluent):
+            return
+        proposal = self._unguided()
         if (
             self._drawn(proposal, FIRST_WORK, 300, _MOST_AT_ONCE // (space.usual + 1) + 1)
             or self._listed(None, FIRST_LISTING_WORK)
@@ -99,6 +104,13 @@ class _Search:
         self.collector.forget_failures()
         if not self._drawn(proposal, LAST_STEERED_WORK if plan.asked else LAST_WORK, 200_000):
             raise failures.gave_up(plan, self.collector)
+
+    def _drawn_fluently(self, proposal: Proposal) -> bool:
+        every, vouched_for = self.collector.rules, [*self.space.text_rules, *self.plan.asked]
+        self.collector.rules = [rule for rule in every if rule not in vouched_for]
+        enough = self._drawn(proposal, FLUENT_WORK, FLUENT_WORK // 3, 1_000)
+        self.collector.rules = every
+        return enough
 
     def _unguided(self) -> Proposal:
         space, phrases = self.space, [rule.phrase for rule in self.plan.required]

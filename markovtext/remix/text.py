@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints
-from markovtext.errors import UsageError, plural
+from markovtext.errors import UsageError, did_you_mean, plural
 from markovtext.ngrams.counting import Counts, count, weighted_counts
 from markovtext.ngrams.trie import ROOT
 from markovtext.options import DEFAULT_MAX_COPY
@@ -15,7 +16,7 @@ from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.contradictions import check_text
 from markovtext.remix.copies import CopyIndex
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
-from markovtext.remix.default_rules import CopiesLittle, New
+from markovtext.remix.default_rules import CopiesLittle, MostlyOwn, New
 from markovtext.remix.failures import ways_to_more
 from markovtext.remix.plan import Plan
 from markovtext.remix.prompt import Prompt
@@ -29,9 +30,15 @@ from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import BOUNDARY_ID
 
+if TYPE_CHECKING:
+    from markovtext.remix.fluent.places import Shards
+    from markovtext.remix.fluent.proposal import FluentProposal
+
 logger = logging.getLogger("markovtext")
 
-Shares = tuple[float, ...] | None
+LEAST_FLUENT = 10_000  # tokens; a smaller text has too few seams to choose from
+
+Shares = tuple[Any, ...] | None  # a number for each source, or pairs of a name and a number
 
 
 class TextRemixer:
@@ -55,7 +62,33 @@ class TextRemixer:
         check_text(plan, self._counts.trie, self.index)
         walker = self._cut if is_endless(self._corpus) and not plan.length else self
         dress = partial(self._tracer.traced, plan.prompt) if plan.request["trace"] else None
-        return walker._walks(plan)._replace(text_rules=self._rules(plan), dress=dress)
+        space = walker._walks(plan)._replace(text_rules=self._rules(plan), dress=dress)
+        return space._replace(fluent=self.fluent(plan)) if self.is_fluent(plan) else space
+
+    def fluent(self, plan: Plan) -> "FluentProposal":
+        from markovtext.remix.fluent.proposal import FluentProposal
+
+        most = plan.request.get("max_copy", DEFAULT_MAX_COPY)
+        own = MostlyOwn(plan.vocabulary, self._copies(), most, plan.prompt.words)
+        # A remix that is mostly its own is new, unless a prompt is most of it.
+        rules = [*plan.asked, own, *self._rules(plan)[: bool(plan.prompt)]]
+        walker = self._cut if is_endless(self._corpus) else self
+        scales = walker._scales(plan.request.get("weights"))
+        return FluentProposal(walker._shards, plan, rules, scales)
+
+    def is_fluent(self, plan: Plan) -> bool:
+        asked, by_word = plan.request.get("fluent"), plan.vocabulary.tokenizer.unit == "word"
+        if asked and not (by_word and plan.request["order"]):
+            raise UsageError("--fluent needs a chain of words, at --order 1 or more. Leave it out.")
+        exact = plan.raw or plan.request["order_named"] or "temperature" in plan.request
+        usual = by_word and not exact and len(self._corpus.tokens) >= LEAST_FLUENT
+        return usual if asked is None else bool(asked)
+
+    @cached_property
+    def _shards(self) -> "Shards":
+        from markovtext.remix.fluent.places import Shards
+
+        return Shards(self._corpus)
 
     def _rules(self, plan: Plan) -> list[Rule]:
         rules: list[Rule] = []
@@ -99,21 +132,31 @@ class TextRemixer:
         if temperature != 1:
             return self._graph(order, shares, 1).tempered(temperature)
         graph = Graph.of_counts(self._counts, order)
-        if shares is None:
+        if (scales := self._scales(shares)) is None:
             return graph
+        tokens = self._corpus.tokens
+        by_token = np.append(
+            0, scales.repeat(np.diff(self._corpus.source_starts, append=len(tokens)))
+        )
+        return graph.reweighted(weighted_counts(self._counts.trie, order, tokens, by_token))
+
+    def _scales(self, shares: Shares) -> Floats | None:
+        """What a token of each source counts for: the source's share divided by its size."""
+        if shares is None:
+            return None
         corpus = self._corpus
         sizes = np.diff(corpus.source_starts, append=np.int64(len(corpus.tokens)))
+        if isinstance(shares[0], tuple):
+            shares = _by_name(dict(shares), corpus.source_names)
         if len(shares) != len(sizes):
             raise UsageError(
                 f"--weights has {plural(len(shares), 'number')}, but the text came from "
                 f"{plural(len(sizes), 'source')}. Give one weight for each source."
             )
-        # Each token counts for its source's share divided by its source's size.
-        scales = np.array(shares) / max(shares) * len(corpus.tokens) / np.maximum(sizes, 1)
+        scales: Floats = np.array(shares) / max(shares) * len(corpus.tokens) / np.maximum(sizes, 1)
         if not (scales * sizes).any():
             raise UsageError("--weights gives all the weight to empty text. Weight another source.")
-        by_token = np.append(0, scales.repeat(sizes))
-        return graph.reweighted(weighted_counts(self._counts.trie, order, corpus.tokens, by_token))
+        return scales
 
     def _make_backwards(self, order: int, shares: Shares) -> Reversal:
         trie = self._counts.trie
@@ -136,3 +179,11 @@ class TextRemixer:
         corpus = cut_up(self._corpus)
         counts = count(corpus.tokens, len(vocabulary), self._counts.trie.order)
         return TextRemixer(corpus, counts, self._copies)
+
+
+def _by_name(shares: dict[str, float], names: tuple[str, ...]) -> tuple[float, ...]:
+    """A source that is not named gets none."""
+    for name in shares.keys() - set(names):
+        hint = did_you_mean(name, names) or " `info` lists the sources."
+        raise UsageError(f'--weights names "{name}", which is no source.{hint}')
+    return tuple(shares.get(name, 0) for name in names)

@@ -30,6 +30,10 @@ class Bracket(NamedTuple):
     pair: str
     opens: bool | None  # None for a straight quote that may face either way
 
+    @property
+    def is_quote(self) -> bool:
+        return self.pair in _QUOTES.values()
+
 
 def bracket(spelling: str) -> Bracket | None:
     """The part that a token plays in a pair, if it is a bracket or a quote."""

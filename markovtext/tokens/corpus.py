@@ -49,10 +49,12 @@ class Corpus:
         """What most sequences are: sentences, lines, records or none; "auto" if it varied."""
         sequences: Counter[str] = Counter()
         for origin in self.origins:
-            ready_cut = origin.kind == "NLTK sentences" and origin.split == "records"
-            as_prose = ready_cut and not self.vocabulary.tokenizer.verbatim
-            sequences["sentences" if as_prose else origin.split] += origin.sequences
+            sequences[self.split_of(origin)] += origin.sequences
         return max(sequences, key=sequences.__getitem__).replace("mixed", "auto")
+
+    def split_of(self, origin: Origin) -> str:
+        ready_cut = origin.kind == "NLTK sentences" and origin.split == "records"
+        return "sentences" if ready_cut and not self.vocabulary.tokenizer.verbatim else origin.split
 
     @cached_property
     def paragraph_starts(self) -> Ints:

@@ -67,6 +67,7 @@ _RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FOOTNOTES = re.compile(rf"(?:\[[\w,–-]{{1,9}}\]|[{_RAISED_DIGITS}]){{1,20}}$")
 _GREEK_QUESTION = re.compile("[Ά-ώἀ-ῼ];").fullmatch
 _CLIPPED = re.compile("(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]{0,3}").fullmatch
+STOPS = ".!?…" + _CERTAIN_STOPS
 _STARTERS = frozenset(
     """
     The A An This That These Those There Then They He She It We You I His Her Its Our Their My

@@ -1,0 +1,1 @@
+"""Remixes that read well: a walk follows a real sentence, and leaves it only where another fits."""

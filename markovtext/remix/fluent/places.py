@@ -1,0 +1,180 @@
+"""The places of a text, grouped by their last few tokens.
+
+A hop within a group keeps the chain's state, so what follows it is a transition of the matrix.
+"""
+
+import math
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from markovtext._support.arrays import Bools, Floats, Ints, among, owners, ragged, run_starts
+from markovtext.remix.fluent.likeness import appeal_of, classes_of, surroundings
+from markovtext.remix.fluent.marks import Quotes, are_sentences
+from markovtext.sampling.drafts import Drafts
+from markovtext.sampling.sampler import draw_indices
+from markovtext.tokens.corpus import Corpus
+from markovtext.tokens.spelling import BOUNDARY_ID
+
+SHARD_TOKENS = 1 << 19
+BLOCK_TOKENS = 1 << 13
+_USUAL_SHARDS = 8  # an unsteered remix comes from one of these, which bounds the memory
+_BITS = 21  # a shard's places, groups and distinct tokens are each numbered in these
+
+# About how many of the walks from a sentence of so many tokens give a remix that copies little.
+_SIZES, _SUCCESSES = (7, 10, 14, 20), (0.05, 0.2, 0.6, 0.9)
+
+
+class Places:
+    """A place is a position in `tokens`. Arrays are by place, unless they say otherwise."""
+
+    def __init__(self, corpus: Corpus, positions: Ints, order: int) -> None:
+        """Of the sequences at these positions of the text, with a boundary first."""
+        vocabulary, tokens = corpus.vocabulary, corpus.tokens.take(positions)
+        counts = np.bincount(tokens)
+        ids = counts.nonzero()[0]
+        ids = ids[np.argsort(-counts[ids], kind="stable")]
+        capitals = np.zeros(len(vocabulary), np.bool_)
+        capitals[ids] = [t[0].isupper() or t[0].isdigit() for t in vocabulary.table.strings(ids)]
+        self.corpus, self.order, self.quotes = corpus, order, Quotes.of(vocabulary, ids)
+
+        # In prose, a sequence that is no sentence is left out: no walk starts on it or hops to it.
+        text = Drafts.of(tokens[1:])
+        sentences = are_sentences(
+            text, vocabulary, (vocabulary.is_word & ~capitals).take(text.tokens)
+        )
+        kept = sentences | ~in_prose(corpus, positions[text.offsets[:-1] + 1])
+        kept |= 2 * kept.sum() < len(kept)  # a text that has few stops
+        within = np.append(True, kept.repeat(text.lengths + 1))
+        self.spoken = self.quotes.inside(tokens)[within]  # whether a speech is open after each
+        self.tokens, self.positions = tokens[within], positions[within]
+
+        self.sizes = text.lengths[kept].astype(np.int32)  # (sequences,), in tokens
+        self.openings = (self.sizes + 1).cumsum(dtype=np.int32) - self.sizes  # their first places
+        # How many tokens of the same sequence come before each place, and how many follow.
+        spans = np.append(1, self.sizes + 1)
+        self.behind = np.arange(len(self.tokens), dtype=np.int32) - np.append(
+            np.int32(0), self.openings
+        ).repeat(spans)
+        self.ahead = np.append(np.int32(0), self.sizes - 1).repeat(spans) - self.behind
+
+        numbers = (counts > 0).cumsum(dtype=np.int32).take(self.tokens)
+        self.grouped, self.group_starts, self.group_sizes = _groups(numbers, order)
+        classes = classes_of(vocabulary, ids, capitals).take(self.tokens)
+        words = vocabulary.is_word.take(self.tokens)
+        self.described = surroundings(
+            self.tokens, order, classes, words, self.spoken, self.ahead, self.behind
+        )
+        self.appeal = appeal_of(self.tokens, counts, self.group_sizes)
+
+    def having(self, ids: Ints) -> Ints:
+        """The places of these tokens."""
+        tokens, ids = self._grouped_tokens, ids.astype(self.tokens.dtype)
+        starts, ends = tokens.searchsorted(ids), tokens.searchsorted(ids, "right")
+        return self.grouped.take(ragged(starts, ends - starts))
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """Where each place is in `grouped`."""
+        ranks = np.empty_like(self.grouped)
+        ranks[self.grouped] = np.arange(len(ranks))
+        return ranks
+
+    @cached_property
+    def sources(self) -> Ints:
+        sources: Ints = self.corpus.source_starts[1:].searchsorted(self.positions, "right")
+        return sources
+
+    @cached_property
+    def odds_by_size(self) -> Floats:
+        """How much to favour a start in a sequence of each size, up to a last that stands for all.
+
+        Walks from short ones mostly fail, so those are favoured until the median is the text's.
+        """
+        sizes = np.arange(200.0)
+        counts = np.bincount(np.minimum(self.sizes, len(sizes) - 1), minlength=len(sizes))
+        for power in np.arange(0, 8, 0.25):
+            odds: Floats = np.maximum(sizes, _SIZES[0]) ** -power
+            odds[: _SIZES[0]] *= 1e-3  # too short to be changed enough
+            if _median(counts * odds * np.interp(sizes, _SIZES, _SUCCESSES)) <= _median(counts):
+                break
+        return odds
+
+    @cached_property
+    def opening_odds(self) -> Floats:
+        return self.odds_by_size.take(self.sizes, mode="clip")
+
+    @cached_property
+    def _grouped_tokens(self) -> Ints:
+        tokens: Ints = self.tokens[self.grouped]
+        return tokens
+
+
+class Shards:
+    """A large text is dealt out in blocks to several Places, and a walk keeps to one of them.
+
+    So a first remix costs the same however large the text, and each shard is a sample of it all.
+    """
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._count = corpus, math.ceil(len(corpus.tokens) / SHARD_TOKENS)
+        self._places = lru_cache(2 * _USUAL_SHARDS)(partial(_shard, corpus, self._count))
+
+    def drawn(
+        self, order: int, rng: np.random.Generator, wanted: Ints | None, scales: Floats | None
+    ) -> Places:
+        """One with part of a source that is drawn by its share, or else with a `wanted` token."""
+        corpus, count = self._corpus, self._count
+        if count == 1:
+            return self._places(0, order)
+        block = int(rng.integers(min(count, _USUAL_SHARDS)))
+        if scales is not None:
+            bounds = np.append(corpus.source_starts, len(corpus.tokens))
+            (source,) = draw_indices(scales * np.diff(bounds), 1, rng)
+            block = int(rng.integers(bounds[source], bounds[source + 1])) // BLOCK_TOKENS
+        places = self._places(block % count, order)
+        if wanted is None or len(places.having(wanted)):
+            return places
+        found = among(corpus.tokens, wanted).nonzero()[0]
+        return (
+            self._places(int(rng.choice(found)) // BLOCK_TOKENS % count, order)
+            if len(found)
+            else places
+        )
+
+
+def in_prose(corpus: Corpus, positions: Ints) -> Bools:
+    starts = np.array([origin.start for origin in corpus.origins])
+    prose = np.array([corpus.split_of(origin) == "sentences" for origin in corpus.origins])
+    return prose.take(starts.searchsorted(positions, "right") - 1)
+
+
+def _shard(corpus: Corpus, count: int, shard: int, order: int) -> Places:
+    """Of the sequences that lie whole in the shard's blocks."""
+    tokens, size = corpus.tokens, BLOCK_TOKENS if count > 1 else len(corpus.tokens)
+    starts, sizes = [0], [1]
+    for block in range(shard * size, len(tokens), count * size):
+        if len(ends := (tokens[block : block + size] == BOUNDARY_ID).nonzero()[0]):
+            starts.append(block + ends[0] + 1)
+            sizes.append(ends[-1] - ends[0])
+    return Places(corpus, ragged(np.array(starts), np.array(sizes)).astype(np.int32), order)
+
+
+def _groups(numbers: Ints, order: int) -> tuple[Ints, Ints, Ints]:
+    """The places a group at a time, and for each place where its group starts there and its size.
+
+    `numbers` stand for the tokens, with no gaps. Each round splits the groups by one more token.
+    """
+    places, group_starts = np.arange(len(numbers)), numbers * (order > 1)
+    for _ in range(max(order - 1, 1)):
+        keys = (numbers.astype(np.int64) << _BITS | np.roll(group_starts, 1)) << _BITS | places
+        keys.sort()
+        grouped, firsts = keys & (1 << _BITS) - 1, run_starts(keys >> _BITS).nonzero()[0]
+        sizes, groups = np.diff(firsts, append=len(keys)), np.empty(len(keys), np.int64)
+        groups[grouped] = owners(sizes)
+        group_starts = firsts.astype(np.int32).take(groups)
+    return grouped.astype(np.int32), group_starts, sizes.astype(np.int32).take(groups)
+
+
+def _median(counts: Floats) -> int:
+    return int(counts.cumsum().searchsorted(counts.sum() / 2))

@@ -1,0 +1,142 @@
+"""Growing a few tokens of a real sentence into a whole remix, many walkers at a time.
+
+A walker follows its sentence until it has copied as much as it may. It then tries the last places
+that it passed against others of their groups, and hops at the seam that fits best.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from markovtext._support.arrays import Floats, Ints, offsets_of, ragged
+from markovtext.remix.fluent.likeness import PERFECT, fits
+from markovtext.remix.fluent.places import Places
+from markovtext.sampling.drafts import Drafts
+
+MOST_RUN = 11  # tokens from one sentence, with those that a seam shares
+
+_EARLIER = np.arange(6)  # a walker may leave this many tokens before it must
+_PARTNERS = np.arange(10)  # the places that each of those is tried against
+_EARLINESS = 0.2 * _EARLIER  # leaving early leads to more seams
+_NOISE = 0.7  # so that one sentence has many remixes
+_NEAR = 24  # tokens; a hop within them would make a stammer
+_MOST_SEAMS = 200
+_AT_ONCE = 600  # walkers whose arrays fit the processor's cache
+
+Stretch = tuple[Ints, Ints]  # for each walker, a first place and a length, which may be 0
+
+
+class Splices(NamedTuple):
+    """Each walker's remix, as stretches of the text."""
+
+    starts: Ints  # (walkers, stretches)
+    lengths: Ints  # (walkers, stretches)
+    fits: Floats  # (walkers,), of its seams for each token; -inf if it found no good way
+
+    def drafts(self, places: Places, walkers: Ints) -> Drafts:
+        starts, lengths = self.starts[walkers], self.lengths[walkers]
+        filled = lengths > 0
+        tokens = places.tokens.take(ragged(starts[filled], lengths[filled]))
+        return Drafts(tokens, offsets_of(lengths.sum(axis=1)))
+
+
+@dataclass(frozen=True)
+class Splicer:
+    places: Places
+    rng: np.random.Generator
+    most_run: int
+    appeal: Floats  # by place, added to the fit of a hop there
+    stragglers: float = 1 / 6  # the share of walkers, with the most seams, that is not waited for
+    nearby: bool = False  # hop to the nearest places of a group, and not to any
+    longest: int = 1 << 20  # tokens to aim for each way, however long the sentence
+
+    def grown(self, firsts: Ints, lasts: Ints, prompted: bool = False) -> Splices:
+        """From the tokens at firsts[i] to lasts[i]. A prompt stands for those, and all before."""
+        places, count = self.places, len(firsts)
+        behind, sizes = places.behind.take(firsts), lasts - firsts + 1
+        whole = behind + sizes + places.ahead.take(lasts)
+        runs, tally = np.minimum(whole * 7 // 10, self.most_run), np.zeros(count)
+        if prompted:
+            stretches = self._walked(lasts, sizes, runs, tally, 1)
+        else:
+            # Some of the first run is kept, so that the walk back has a choice of places to leave.
+            later = self._walked(lasts, sizes + np.minimum(behind, 3), runs, tally, 1)
+            copied = sizes + later[0][1]
+            earlier = self._walked(firsts, copied, runs, tally, -1) if behind.any() else []
+            stretches = [*earlier[::-1], (firsts, sizes), *later]
+        boundary = np.zeros(count, np.int64), np.ones(count, np.int64)
+        starts, lengths = (np.array(column).T for column in zip(*stretches, boundary, strict=True))
+        totals = lengths.sum(axis=1)
+        tally[totals > 1.3 * whole + 2] = -np.inf  # its runs were cut for a shorter remix
+        # A short remix is judged as if it were longer, or its one seam would always lose.
+        return Splices(starts, lengths, tally / np.maximum(totals, 14))
+
+    def _walked(
+        self, edges: Ints, copied: Ints, runs: Ints, tally: Floats, step: int
+    ) -> list[Stretch]:
+        """Beyond `edges` to the end of a sequence, or with a `step` of -1 to its start."""
+        places, count = self.places, len(edges)
+        remaining = places.ahead if step > 0 else places.behind
+        walkers, stretches = np.arange(count), list[Stretch]()
+        wanted, room = np.minimum(remaining.take(edges), self.longest), runs - copied
+        while len(walkers) > self.stragglers * count and len(stretches) < _MOST_SEAMS:
+            taken = remaining.take(edges)
+            hopping = (taken > np.maximum(room, 0) + (step > 0)).nonzero()[0]  # a stop is free
+            partners, fit = np.empty(len(hopping), np.int64), np.empty(len(hopping))
+            for first in range(0, len(hopping), _AT_ONCE):
+                part, own = slice(first, first + _AT_ONCE), hopping[first : first + _AT_ONCE]
+                taken[own], partners[part], fit[part] = self._seams(
+                    edges[own], room[own], wanted[own], step
+                )
+            starts, lengths = np.zeros((2, count), np.int64)
+            starts[walkers], lengths[walkers] = edges + 1 if step > 0 else edges - taken, taken
+            stretches.append((starts, lengths))
+            tally[walkers[hopping]] += fit - PERFECT
+            going = hopping[fit > -np.inf]
+            walkers, edges, wanted = (
+                walkers[going],
+                partners[fit > -np.inf],
+                (wanted - taken)[going],
+            )
+            room = runs[walkers] - places.order
+        tally[walkers] = -np.inf
+        return stretches
+
+    def _seams(self, edges: Ints, room: Ints, wanted: Ints, step: int) -> tuple[Ints, Ints, Floats]:
+        """For each walker: how many tokens to copy, the edge to go on from, and the seam's fit."""
+        places = self.places
+        shift = 0 if step > 0 else places.order - 1  # from an edge to the place of its group
+        taken = np.maximum(room[:, None] - _EARLIER, 1)
+        cuts = (edges[:, None] + (step * taken + shift)).ravel()
+        luck, noise = self.rng.random((2, len(cuts)))
+        partners = self._partners(cuts, luck)
+        own, others = places.described.take(cuts, axis=0), places.described.take(partners, axis=0)
+        fit = fits(own, others, (wanted[:, None] - taken + shift).ravel(), step > 0)
+        fit += self.appeal.take(partners)
+
+        best = _best_of_each(fit, len(_PARTNERS))
+        partners, fit = partners.take(best), fit.take(best)
+        fit[abs(partners - cuts) <= _NEAR] = -np.inf
+        best = _best_of_each(
+            (fit + _NOISE * noise).reshape(taken.shape) - _EARLINESS, len(_EARLIER)
+        )
+        return taken.take(best), partners.take(best) - shift, fit.take(best)
+
+    def _partners(self, cuts: Ints, luck: Floats) -> Ints:
+        """Evenly spaced through each cut's group, or round the cut. A small group gives repeats."""
+        places = self.places
+        starts, sizes = places.group_starts.take(cuts), places.group_sizes.take(cuts)
+        if self.nearby:
+            window = np.minimum(sizes, 2 * len(_PARTNERS))
+            starts = np.clip(places.ranks.take(cuts) - window // 2, starts, starts + sizes - window)
+            sizes = window
+        members = ((luck[:, None] + _PARTNERS) * (sizes / len(_PARTNERS))[:, None]).astype(np.int32)
+        members += starts[:, None]
+        return places.grouped.take(members.ravel(), mode="clip")
+
+
+def _best_of_each(values: Floats, size: int) -> Ints:
+    """Where the largest of each `size` values in a row is."""
+    best: Ints = values.reshape(-1, size).argmax(axis=1)
+    return best + np.arange(0, values.size, size)
