@@ -80,7 +80,7 @@ class TextRemixer:
         asked, by_word = plan.request.get("fluent"), plan.vocabulary.tokenizer.unit == "word"
         if asked and not (by_word and plan.request["order"]):
             raise UsageError("--fluent needs a chain of words, at --order 1 or more. Leave it out.")
-        exact = plan.raw or plan.request["order_named"] or "temperature" in plan.request
+        exact = plan.raw or plan.request.get("order_named", True) or "temperature" in plan.request
         usual = by_word and not exact and len(self._corpus.tokens) >= LEAST_FLUENT
         return usual if asked is None else bool(asked)
 

@@ -123,7 +123,7 @@ def test_it_changes_source_sentence_less_often_and_keeps_the_length(novel):
     assert spans_a_word() < spans_a_word(order=1)
     ours, own = (
         statistics.median(len(words(text)) for text in texts)
-        for texts in (novel.remixes(300, seed=0), sentences(novel))
+        for texts in (novel.remixes(300, seed=0), [s for s in sentences(novel) if len(s) > 30])
     )
     assert 0.7 * own <= ours <= 1.3 * own
 

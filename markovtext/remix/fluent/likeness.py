@@ -30,7 +30,7 @@ WEIGHTS = {
     "tokens ahead": 0.0,
     "tokens behind": 0.3,
     "first token": 0.7,
-    "last mark": 0.6,
+    "last mark": 1.0,
 }
 PERFECT = 7.0  # the fit at which a seam would cost a reader nothing
 _STRAYING = np.float32(0.8)  # for each step between the length that is left and the length wanted
