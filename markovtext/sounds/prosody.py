@@ -4,7 +4,7 @@ from math import prod
 from typing import NamedTuple
 
 from markovtext.sounds.lexicon import Lexicon, Pronunciation
-from markovtext.sounds.phones import PLAIN
+from markovtext.sounds.phones import PLAIN, STRESSES, VOWELS
 
 BEAT, SLACK, EITHER = "/", "x", "?"
 
@@ -17,7 +17,7 @@ ARTICLES = _listed("a an the")
 # These lean on the word after them, so no line ends on one.
 LEANING = ARTICLES | _listed(
     """and or nor but as if than that though although because unless whether while whose which
-    of to in on at by for from with into onto upon unto among amid between towards toward
+    whereas of to in on at by for from with into onto upon unto among amid between towards toward
     my thy your his her its our their every very mr mr. mrs mrs. dr. st. i i'm i'll i've i'd"""
 )
 # A speaker passes lightly over these, whatever stress the lexicon gives them.
@@ -40,6 +40,8 @@ EASE = {
     "l": {SLACK: 1.0, BEAT: 0.15},  # any other light word of one syllable
     "h": {SLACK: 0.15, BEAT: 1.0},  # a heavy one
 }
+
+_MARKS = {vowel + mark: mark or "0" for vowel in VOWELS for mark in ["", *STRESSES]}
 
 
 class Saying(NamedTuple):
@@ -73,14 +75,14 @@ def ease(stresses: str, beats: str) -> float:
 
 
 def _saying(word: str, phones: Pronunciation) -> Saying | None:
-    vowels = [place for place, phone in enumerate(phones) if phone[0] in "AEIOU"]
-    marks = "".join([phones[place][-1] if phones[place][-1] in "12" else "0" for place in vowels])
+    vowels = [place for place, phone in enumerate(phones) if phone in _MARKS]
+    marks = "".join([_MARKS[phones[place]] for place in vowels])
     if not marks:
         return None
     alone = "a" if word in ARTICLES else "l" if word in LIGHT else "h"
     stresses, last = marks if len(marks) > 1 else alone, len(marks.rstrip("0")) - 1
     if last < 0:
         return Saying(stresses)
-    rhyme = " ".join([PLAIN[phone] for phone in phones[vowels[last] :]])
+    rhyme = " ".join(map(PLAIN.__getitem__, phones[vowels[last] :]))
     onset = PLAIN[phones[vowels[last] - 1]] if vowels[last] else ""
     return Saying(stresses, rhyme, onset, len(marks) - last - 1)

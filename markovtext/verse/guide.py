@@ -11,12 +11,12 @@ from weakref import proxy
 import numpy as np
 
 from markovtext._support.arrays import Floats
-from markovtext.verse.forms import Form, Line, tail_of
+from markovtext.verse.forms import Form, tail_of
 from markovtext.verse.lines import LineGraph, Verse
 from markovtext.verse.steps import START, Steps
 
 _MOST_KEPT = 50_000_000  # about how many numbers each of the guide's caches may hold
-_EVENNESS = 0.7  # at 0, rhymes come as often as the text has them; at 1, "me" is as rare as any
+_USUAL = 0.8  # rhyme words that are commoner than this share of them all come about equally often
 
 Heard = tuple[tuple[int, ...], ...]  # for each line still to come, the sayings to rhyme with
 
@@ -32,7 +32,7 @@ class FormGuide:
         )
         self._opens = {line: steps.words.starting_with(line.letter) for line in form if line.letter}
         self._opening = lru_cache(4 * len(form))(partial(FormGuide._make_opening, me))
-        self.rhyming = cache(partial(FormGuide._make_rhyming, me))
+        self._evened = cache(partial(FormGuide._make_evened, me))
 
     def stuck_at(self) -> int | None:
         """The last line from which no walk fills the rest of the form, if there is one."""
@@ -66,38 +66,46 @@ class FormGuide:
         else:
             after = steps.finishes
         if line.rhyme:
-            after = after * self._rhymes(line, heard[0]).take(steps.sayings)
+            after = after * self._rhymes(index, heard[0]).take(steps.sayings)
         ends = after / (after.max(initial=0) or 1)
         return self._graph(line.beats, line.spare).chances(ends, self._opens.get(line))
 
     def _make_opening(self, index: int, heard: Heard) -> Floats:
         return self._chances(index, heard)[: self.steps.states].copy()
 
-    def _rhymes(self, line: Line, heard: tuple[int, ...]) -> Floats:
+    def _rhymes(self, index: int, heard: tuple[int, ...]) -> Floats:
         """The weight of each saying as the end of this line."""
-        words, (weights, partners) = self.steps.words, self.rhyming(line.rhyme)
-        fitting = words.rhymes == words.rhymes[heard[0]] if heard else partners
+        words, (weights, _) = self.steps.words, self._evened(index)
+        fitting = words.rhymes == words.rhymes[heard[0]] if heard else self.partners(index)
         for other in heard:
             fitting &= (words.chimes != words.chimes[other]) & (words.folded != words.folded[other])
         ends: Floats = weights * fitting
         return ends
 
-    def _make_rhyming(self, rhyme: str) -> tuple[Floats, Floats]:
-        """For each saying, its weight in this rhyme, and that of its partners for the last line."""
-        steps, words = self.steps, self.steps.words
-        lines = [line for line in self.form if line.rhyme == rhyme]
-        weights = words.may_rhyme.astype(np.float64)
-        for tail in set(map(tail_of, lines)) - {None}:
-            weights *= words.tails == tail
-        uses = np.bincount(steps.sayings, steps.closing, len(weights))
-        weights *= (uses > 0) / (uses + 1) ** _EVENNESS
-        if self.form[-1].rhyme == rhyme:
-            uses = np.bincount(steps.sayings, steps.closing * steps.finishes, len(weights))
+    def partners(self, index: int) -> Floats:
+        """For each saying, a weight for how well the other lines of this rhyme could answer it."""
+        words, rhyme = self.steps.words, self.form[index].rhyme
+        others = [n for n, line in enumerate(self.form) if line.rhyme == rhyme and n != index]
 
-        def partners(own: Floats) -> Floats:
+        def answering(own: Floats) -> Floats:
             sums: Floats = np.bincount(words.rhymes, own)[words.rhymes]
             sums -= np.bincount(words.chimes, own)[words.chimes]
             return sums.clip(0)
 
-        enough = partners(weights > 0) >= len(lines) - 1
-        return weights, enough * np.sqrt(partners(weights * uses))
+        shares = [self._evened(other)[1] for other in others]
+        enough = answering(np.any(shares, axis=0)) >= len(others)
+        weights: Floats = enough * np.sqrt(np.min(list(map(answering, shares)), axis=0))
+        return weights
+
+    def _make_evened(self, index: int) -> tuple[Floats, Floats]:
+        """Weights that hold back the commonest rhyme words, and how often each then ends a line."""
+        steps, words, line = self.steps, self.steps.words, self.form[index]
+        endings = self._graph(line.beats, line.spare).endings
+        if index + 1 == len(self.form):
+            endings = endings * steps.finishes
+        often = np.bincount(steps.sayings, endings, len(words.tokens)) * words.may_rhyme
+        if (tail := tail_of(line)) is not None:
+            often *= words.tails == tail
+        usual = np.quantile(often[often > 0], _USUAL) if often.any() else 1
+        weights = (often > 0) / (often + usual)
+        return weights, weights * often

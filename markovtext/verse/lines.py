@@ -1,12 +1,13 @@
 """Every way through one line: the chain's steps, joined to the syllable at which each is taken."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from markovtext._support.arrays import Floats, Ints, offsets_of
 from markovtext.sampling.sampler import draw_indices
-from markovtext.verse.steps import Steps
+from markovtext.verse.steps import START, Steps
 
 Verse = list[int]  # the steps of one line
 
@@ -60,6 +61,16 @@ class LineGraph:
             onward *= moves.weights
             chances[first:end] = np.bincount(moves.sources, onward, end - first)
         return chances
+
+    @cached_property
+    def endings(self) -> Floats:
+        """How often each step is the last, in lines that start wherever another may end."""
+        steps, flows = self._steps, np.zeros(self._firsts[-1] + len(self._steps.last))
+        flows[: steps.states] = np.bincount(steps.targets, steps.last, steps.states)
+        flows[START] += 1
+        for moves, first in zip(self._layers, self._firsts, strict=False):
+            np.add.at(flows, moves.targets, flows[first:].take(moves.sources) * moves.weights)
+        return flows[self._firsts[-1] :].copy()
 
     def walk(
         self, node: int, chances: Floats, opens: Floats | None, rng: np.random.Generator

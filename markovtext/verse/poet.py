@@ -27,6 +27,8 @@ from markovtext.verse.scansion import form_like
 from markovtext.verse.steps import Steps
 from markovtext.verse.words import Words
 
+logger = logging.getLogger("markovtext")
+
 DEFAULT_FORM = "quatrain"
 
 # Lines drawn without a poem, for each line of the form.
@@ -48,6 +50,8 @@ class Poet:
         if self._vocabulary.tokenizer.unit == "char":
             raise MarkovTextError("verse needs a model of words. Train one without --unit char.")
         rng, (form, lexicon) = generator(request.get("seed")), _form(request)
+        if lexicon:
+            _check_lexicon(lexicon, self._words(lexicon).share_known)
         found: dict[str, str] = {}
         order = request["order"]
         while True:
@@ -65,7 +69,7 @@ class Poet:
                     raise
                 order -= 1
         if order < request["order"]:
-            logging.getLogger("markovtext").warning(
+            logger.warning(
                 "Order %d gave too few poems, so order %d is used, which reads less well.",
                 request["order"],
                 order,
@@ -97,13 +101,16 @@ def _form(request: Request) -> tuple[Form, Lexicon | None]:
     return with_acrostic(form, request["acrostic"]) if "acrostic" in request else form, lexicon
 
 
+def _check_lexicon(lexicon: Lexicon, share: float) -> None:
+    problem = f"{lexicon.name} has only {share:.0%} of the text's words, and verse uses no others."
+    if not share or (lexicon.is_bundled and share < 0.9):
+        raise MarkovTextError(f"{problem} {lexicon.advice}")
+    if share < 0.5:
+        logger.warning("%s %s", problem, lexicon.advice)
+
+
 def _check_words(words: Words, lexicon: Lexicon | None, form: Form, plan: Plan) -> None:
     """Refuse what no order could mend."""
-    if lexicon and words.share_known < (0.9 if lexicon.is_bundled else 1e-9):
-        raise MarkovTextError(
-            f"{lexicon.name} has only {words.share_known:.0%} of the text's words, and verse "
-            f"needs to know how they sound. {lexicon.advice}"
-        )
     for letter in (line.letter for line in form if line.letter):
         if not words.starting_with(letter).any():
             raise _impossible(
@@ -208,11 +215,11 @@ class _Search:
 
     def _unfillable(self, index: int) -> NoRemixError:
         form, line = self._guide.form, self._guide.form[index]
-        if line.rhyme and not np.prod(self._guide.rhyming(line.rhyme), axis=0).any():
+        if line.rhyme and not self._guide.partners(index).any():
             needed = sum(other.rhyme == line.rhyme for other in form)
             return _impossible(
-                f"line {index + 1} is one of {needed} that rhyme, and the text has no {needed} "
-                "rhyming words that can end them. Add text, or choose a form with less rhyme."
+                f"line {index + 1} is one of {needed} that rhyme, and the text has too few "
+                "rhyming words to end them. Add text, or choose a form with less rhyme."
             )
         rules = "".join(f", with {rule.name}" for rule in self._plan.asked)
         first = f', starting with "{line.letter}",' if line.letter else ""

@@ -20,7 +20,7 @@ from markovtext.verse.words import Words
 START = FINISHED + 1
 NO_MARK = BOUNDARY_ID
 
-_MOST_STEPS = 8_000_000
+_MOST_STEPS = 5_000_000
 
 # Taste: what a step's probability is multiplied by, so that pauses come where lines end.
 _RUNNING_ON = 0.05  # a line that ends in no pause

@@ -3,9 +3,9 @@
 import numpy as np
 import regex
 
-from markovtext._support.arrays import Bools, Floats, Ints, offsets_of, owners
+from markovtext._support.arrays import Bools, Floats, Ints, offsets_of, owners, run_starts
 from markovtext.sounds.lexicon import Lexicon
-from markovtext.sounds.prosody import LEANING, LIGHT, TWO_WAYS, Saying, ease, sayings
+from markovtext.sounds.prosody import EITHER, LEANING, LIGHT, TWO_WAYS, Saying, ease, sayings
 from markovtext.tokens.spelling import GLUE, SPACE, caseless
 from markovtext.tokens.vocabulary import Vocabulary
 
@@ -13,6 +13,8 @@ _MARK = regex.compile(r"\p{Terminal_Punctuation}|--|[—–…]|\.\.\.")
 _STOP = regex.compile(r"\p{Sentence_Terminal}")
 _UNHEARD = [Saying("h")]  # any word, where there is no lexicon
 _SHOUTED = 0.001  # the weight of a word in capitals, which is mostly part of a heading
+_VARIANT = 0.01  # of any but its first saying: CMUdict lets "kept" rhyme with "snapped"
+_DOUBTFUL = 0.03  # in metre, of a word whose stress goes by its sense, as in "a subject"
 
 
 class Words:
@@ -37,13 +39,18 @@ class Words:
         self.share_known = int((counts > 0).sum()) / max(int(plain.sum()), 1)
 
         shouted = np.array([len(text) > 1 and text.isupper() for text in spellings])
-        self.weights = np.where(shouted, _SHOUTED, 1)[self.tokens] / counts[self.tokens]
+        self.weights = np.where(shouted, _SHOUTED, 1)[self.tokens]
+        self.weights[~run_starts(self.tokens)] *= _VARIANT
         self.leans, self.is_light = self._among(LEANING), self._among(LIGHT)
         said = [way for own in ways for way in own]
         self._patterns, self._pattern = _numbered([way.stresses for way in said])
         self.syllables = np.array([len(way.stresses) for way in said], np.int64)
         self.tails = np.array([way.tail for way in said], np.int64)
         self.may_rhyme = np.array([bool(way.rhyme) for way in said], bool) & ~self._among(TWO_WAYS)
+        main = np.array([pattern.find("1") for pattern in self._patterns])[self._pattern]
+        moved = self.tokens[(main != main[self.starts[self.tokens]]) & ~self.is_light]
+        self._is_doubtful = np.isin(self.tokens, moved)
+        self.may_rhyme &= ~self._is_doubtful
         self.rhymes = _numbered([way.rhyme for way in said])[1]
         # Words that share a chime, as "no" and "know" do, repeat a sound and do not rhyme.
         self.chimes = _numbered([f"{way.onset},{way.rhyme}" for way in said])[1]
@@ -51,7 +58,8 @@ class Words:
 
     def ease(self, beats: str) -> Floats:
         """How well each sits at the start of these beats."""
-        return np.array([ease(pattern, beats) for pattern in self._patterns]).take(self._pattern)
+        own = np.array([ease(pattern, beats) for pattern in self._patterns]).take(self._pattern)
+        return np.where(self._is_doubtful & (EITHER not in beats), _DOUBTFUL * own, own)
 
     def starting_with(self, letter: str) -> Bools:
         return np.array([text.startswith(letter) for text in self._texts]).take(self.tokens)

@@ -64,7 +64,7 @@ def test_words_that_sound_the_same_do_not_rhyme(write):
     lexicon = write("lexicon", "we W IY1\nknow N OW1\nno N OW1\nsay S EY1\ngo G OW1\n")
     options = {"form": write("form", 'lines = [3, 3]\nrhyme = "AA"'), "lexicon": lexicon}
     text = ["we say no.", "say we know."]
-    with pytest.raises(NoRemixError, match="no 2 rhyming words"):
+    with pytest.raises(NoRemixError, match="too few rhyming words"):
         markovtext.train(text).verse(**options)
     assert "go" in markovtext.train([*text, "we go."]).verse(**options, seed=1)
 
@@ -166,8 +166,8 @@ def test_the_poems_that_were_found_are_kept(write):
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        ("red-flower", {"form": "couplet"}, "no 2 rhyming words"),
-        ("humpty-dumpty", {"form": "limerick"}, "no walk on the chain at order 1 fills line 5"),
+        ("red-flower", {"form": "couplet"}, "too few rhyming words"),
+        ("humpty-dumpty", {"form": "couplet"}, "no walk on the chain at order 1 fills line 1"),
         ("humpty-dumpty", {"acrostic": "haze"}, 'no usable word that starts with "z"'),
         ("humpty-dumpty", {"form": "haiku", "contains": "Humty"}, "Did you mean"),
         ("red-flower", {"form": "haiku", "avoid": "red"}, 'with avoid="red"'),
@@ -189,6 +189,21 @@ def test_a_word_that_the_lexicon_lacks_is_not_used():
 def test_a_real_text_without_cmudict_gets_the_command():
     with pytest.raises(MarkovTextError, match=r"python -m nltk\.downloader cmudict"):
         markovtext.train("Call me Ishmael. Whales swim beneath.").verse()
+
+
+def test_a_lexicon_that_lacks_most_words_is_noted(small_talk, write, caplog):
+    lexicon = write("lexicon", "i AY1\nneed N IY1 D\na AH0\nnew N UW1\ntea T IY1\ncoat K OW1 T")
+    small_talk.verse(form=write("form", "lines = [4]"), lexicon=lexicon, seed=1)
+    assert "has only 1% of the text's words" in caplog.text
+
+
+def test_a_word_whose_stress_goes_by_its_sense_is_not_rhymed(write):
+    entries = "we W IY1\nthey DH EY1\nelect IH0 L EH1 K T\nobject AH0 B JH EH1 K T\n"
+    model = markovtext.train(["we object.", "they we elect."], order=1)
+    form = write("form", 'lines = [4, 3]\nrhyme = "AA"')
+    assert "object" in model.verse(form=form, lexicon=write("one", entries), seed=1)
+    with pytest.raises(NoRemixError, match="impossible"):
+        model.verse(form=form, lexicon=write("two", entries + "object AA1 B JH EH0 K T"))
 
 
 def test_what_is_refused(small_talk):
