@@ -110,14 +110,26 @@ class Model:
         """`count` remixes, which are new, distinct and balanced unless `raw=True`."""
         return self._remixes("Model.remixes", count, trace, options)
 
+    @overload
+    def verse(self, *, trace: Literal[True], **options: Unpack[VerseOptions]) -> "Traced": ...
+    @overload
+    def verse(self, *, trace: bool = False, **options: Unpack[VerseOptions]) -> str: ...
     def verse(self, *, trace: bool = False, **options: Unpack[VerseOptions]) -> str:
         """One poem, with its line breaks. If there is none, NoRemixError says why."""
         return self.verses(1, trace=trace, **checked("Model.verse", VerseOptions, options))[0]
 
+    @overload
+    def verses(
+        self, count: int = 1, *, trace: Literal[True], **options: Unpack[VerseOptions]
+    ) -> "list[Traced]": ...
+    @overload
     def verses(
         self, count: int = 1, *, trace: bool = False, **options: Unpack[VerseOptions]
-    ) -> list[str]:
-        """`count` poems, no two alike. With `trace`, each is a Traced."""
+    ) -> list[str]: ...
+    def verses(
+        self, count: int = 1, *, trace: bool = False, **options: Unpack[VerseOptions]
+    ) -> "list[str] | list[Traced]":
+        """`count` poems, no two alike."""
         given = checked("Model.verses", VerseOptions, options)
         return self._poet.poems(count, given | {"order": self._served(given), "trace": trace})
 
