@@ -66,7 +66,7 @@ def against_peers(name: str, train: list[str], test: list[str]) -> Iterator[Row]
             work = f"`correct` on {name}, beside {peer}: {what}"
             yield Row(work, f"{own:.2%}", f"{peer}: {other:.2%}", result)
         times = best_of_turns(
-            partial(model.corrections, typed), partial(corrector, typed), repeats=3
+            partial(model.corrections, typed), partial(corrector, typed), repeats=2
         )
         yield race(f"`correct` on {name}, beside {peer}: {words:,} words", times[0], peer, times[1])
 

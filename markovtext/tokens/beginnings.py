@@ -3,14 +3,25 @@
 import unicodedata
 from weakref import WeakKeyDictionary
 
-from markovtext._support.arrays import Ints, gather
+import numpy as np
+
+from markovtext._support.arrays import Ints, gather, offsets_of
 from markovtext.errors import MarkovTextError, UsageError
 from markovtext.tokens.spelling import caseless
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.vocabulary import Vocabulary
 
-# The ids of the words, their caseless spellings, and the first byte of each.
-_indexes: WeakKeyDictionary[Vocabulary, tuple[Ints, Spans, Ints]] = WeakKeyDictionary()
+
+class _Index:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.words = vocabulary.is_word.nonzero()[0]
+        self.spellings = Spans.split(_folded(vocabulary.table.text()))
+        initials = gather(self.spellings.data, self.spellings.starts[self.words])
+        self.by_initial = self.words[initials.argsort(kind="stable")]
+        self.firsts = offsets_of(np.bincount(initials, minlength=256))  # of each byte's words
+
+
+_indexes: WeakKeyDictionary[Vocabulary, _Index] = WeakKeyDictionary()
 
 
 def words_beginning(vocabulary: Vocabulary, prefix: str) -> Ints:
@@ -21,17 +32,14 @@ def words_beginning(vocabulary: Vocabulary, prefix: str) -> Ints:
         )
     if vocabulary.tokenizer.unit == "char":
         raise MarkovTextError("--prefix needs a model of words. Train one without --unit char.")
-    if vocabulary not in _indexes:
-        ids = vocabulary.is_word.nonzero()[0]
-        spans = Spans.split(_folded(vocabulary.table.text())).pick(ids)
-        _indexes[vocabulary] = ids, spans, gather(spans.data, spans.starts)
-    ids, spans, initials = _indexes[vocabulary]
+    index = _indexes.get(vocabulary) or _indexes.setdefault(vocabulary, _Index(vocabulary))
     if not (wanted := _folded(prefix)):
-        return ids
-    places = (initials == wanted[0]).nonzero()[0]
+        return index.words
+    ids: Ints = index.by_initial[index.firsts[wanted[0]] : index.firsts[wanted[0] + 1]]
+    data, starts, _ = index.spellings
     for offset, byte in enumerate(wanted[1:], 1):
-        places = places[gather(spans.data, spans.starts[places] + offset) == byte]
-    return gather(ids, places)
+        ids = ids.compress(gather(data, starts.take(ids) + offset) == byte)
+    return ids
 
 
 def _folded(text: str) -> bytes:
