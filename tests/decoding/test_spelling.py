@@ -74,11 +74,15 @@ def test_typos_are_mended_by_every_kind_of_model(models, kind, typed, meant):
         ("It’s so, and I dont know why.", "It’s so, and I don’t know why."),
         ("They need a ride to Londn.", "They need a ride to London."),
         ("they need a ride to londn.", "they need a ride to london."),
-        ("The house of the fam  ily", "The house of the fam  ily"),
     ],
 )
 def test_a_change_is_written_as_its_place_calls_for(model, typed, meant):
-    assert model.correct(typed, keep=["fam", "ily"] * ("  " in typed)) == meant
+    assert model.correct(typed) == meant
+
+
+@pytest.mark.parametrize("gap", ["  ", "\t", "\n", "\xa0", ", "])
+def test_only_one_plain_space_is_ever_taken_away(model, gap):
+    assert gap in model.correct(f"The house of the fam{gap}ily is near the café.")
 
 
 def test_context_runs_over_the_end_of_a_wrapped_line_only(model):
@@ -110,6 +114,7 @@ UNTOUCHABLE = [
     *("`a leter frm`", "``a ` leter frm``", '<a title="a leter frm">', "<code>a leter frm</code>"),
     *("\n```\nI got a leter\n\nfrm my\n```\n", "\n    leter = a leter frm\n", "[1](leter)"),
     *("Kowalski", "mother's", "cafe\u0301", "\x1b[31m", "\0", "\udc80", "\x7f", "\x81", "字", "🙂"),
+    *("떤늘", "µm", "lettër", "x", "K"),
 ]
 ODD = st.characters(max_codepoint=0x3100, codec=None)
 SPACES = st.sampled_from([" ", "  ", "\t", "\n", "\r\n", "\r", "\n\n", "\xa0", "\u2028"])
@@ -163,6 +168,11 @@ def test_a_new_word_stays_if_it_is_a_known_one_with_a_usual_ending():
 def test_a_word_with_a_capital_that_keeps_coming_is_a_name(model):
     assert model.correct("Shey said so.") != "Shey said so."
     assert model.correct("Shey said so. " * 5).changes == ()
+
+
+def test_a_note_says_when_the_model_lacks_many_of_the_words(run, source):
+    assert "lacks 60 of" in run("correct", source, "a zebra " * 60).stderr
+    assert "lacks" not in run("correct", source, "a zebra " * 60, *LINES * 10).stderr
 
 
 def test_kept_words_stay_in_any_case_and_are_not_joined(model):

@@ -1,12 +1,13 @@
 """What each typed token may stand for, and how likely it would then be typed so."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, offsets_of, owners, ragged
+from markovtext._support.arrays import Bools, Floats, Ints, offsets_of, owners, ragged
 from markovtext.decoding.spelling import edits
 from markovtext.decoding.spelling.dictionary import Dictionary, folded
 from markovtext.decoding.spelling.edits import MOST_EDITS, Words
@@ -21,8 +22,9 @@ REAL_WORD = -0.5  # the model knows what was typed
 CAPITAL = -0.5  # it has a capital
 NAME = -1.5  # and not for being the first word
 OTHER_CASE = -1.0  # the model has the new word only in the other case
-REPEATED = -1.0  # each time, up to four, that an unknown word with a capital comes again
+REPEATED = -0.5  # for each other time that its text has a new word; twice that with a capital
 
+_MOST_REPEATS = 4
 _MOST_BY_FREQUENCY = 16  # candidates for a word, wherever it stands
 _MOST_IN_PLACE = 8  # of those, by the token on each side
 _BEAM = 3.0  # and none whose log10 is then so far below the best
@@ -58,39 +60,56 @@ class Slots:
         keep: frozenset[str],
     ) -> None:
         self.scorer, self.dictionary, self._sentences = scorer, dictionary, sentences
-        numbers: dict[Token, int] = {}
+        lengths = np.array([len(sentence.tokens) for sentence in sentences])
+        self.firsts = offsets_of(lengths)  # each sentence's first slot
+        # By slot:
+        self.sentences = owners(lengths)
         every = [token for sentence in sentences for token in sentence.tokens]
-        self._forms = np.array([numbers.setdefault(token, len(numbers)) for token in every])
+        forms: dict[Token, int] = {}
+        self._forms = np.array([forms.setdefault(token, len(forms)) for token in every])
         self._as_typed = [token.typed for token in every]
         self._starts = [start for sentence in sentences for start in sentence.starts]
-        lengths = np.array([len(sentence.tokens) for sentence in sentences])
-        self.firsts, self.sentences = offsets_of(lengths), owners(lengths)
         # By form:
-        self._folded = [folded(form.spelling) for form in numbers]
+        self._folded = [folded(form.spelling) for form in forms]
         self._typed = Words(" ".join([*self._folded, ""]))
         words = dictionary.find(self._folded)
         self._known = words != ABSENT
-        stems = dictionary.find([word.removesuffix("'s") or word for word in self._folded])
-        self._free = np.array([bool(t.typed) and folded(t.typed) not in keep for t in numbers])
-        self._free &= self._known | (stems == ABSENT)
-        capitals = np.array([(form.typed or form.spelling)[0].isupper() for form in numbers])
-        tokens = scorer.vocabulary.find([form.spelling for form in numbers])
+        self._free = np.array([bool(f.typed) and folded(f.typed) not in keep for f in forms])
+        self._free &= self._known | ~dictionary.cannot_judge(self._folded)
+        capitals = np.array([(form.typed or form.spelling)[0].isupper() for form in forms])
+        tokens = scorer.vocabulary.find([form.spelling for form in forms])
         recased = self._known & (tokens == UNKNOWN_ID)
         tokens[recased] = dictionary.tokens(words[recased], capitals[recased])[0]
-        as_new = np.zeros(len(numbers))
+        # By slot again:
+        self.tokens, self._capitals = tokens[self._forms], capitals[self._forms]
+        self.new = (self._free & ~self._known)[self._forms]
+
+    @cached_property
+    def _as_new(self) -> Floats:
+        """By slot, what turns the log10 of the unknown word into that of this one."""
+        log10 = np.zeros(len(self._folded))
         if (new := self._free & ~self._known).any():
             # The model's unknown word says where a new word fits, but not how often one comes.
-            unknown = scorer.backoff(scorer.order).distribution(ROOT)[UNKNOWN_ID]
-            as_new[new] = dictionary.new_words.log10(list(compress(self._folded, new))) - unknown
-        # By slot:
-        self.tokens, self._capitals = tokens[self._forms], capitals[self._forms]
-        self._as_new = as_new[self._forms]
-        is_word = np.array([is_letter(word[0]) for word in self._folded])[self._forms]
-        words_before = offsets_of(is_word)
-        self._opening = words_before[:-1] == words_before[self.firsts[self.sentences]]
-        self._repeats = np.zeros(len(every))
-        for slot in (self._capitals & new[self._forms]).nonzero()[0].tolist():
-            self._repeats[slot] = self._text(slot).word_counts[self._as_typed[slot]] - 1
+            unknown = self.scorer.backoff(self.scorer.order).distribution(ROOT)[UNKNOWN_ID]
+            log10[new] = (
+                self.dictionary.new_words.log10(list(compress(self._folded, new))) - unknown
+            )
+        return log10.take(self._forms)
+
+    @cached_property
+    def _opening(self) -> Bools:
+        """By slot, whether its sentence has no word before it."""
+        before = offsets_of(np.array([is_letter(form[0]) for form in self._folded])[self._forms])
+        opening: Bools = before[:-1] == before[self.firsts[self.sentences]]
+        return opening
+
+    @cached_property
+    def _repeats(self) -> Floats:
+        """By slot, how many more times its text has the same new word."""
+        repeats = np.zeros(len(self.new))
+        for slot in self.new.nonzero()[0].tolist():
+            repeats[slot] = self._text(slot).word_counts[self._as_typed[slot]] - 1
+        return repeats.clip(0, _MOST_REPEATS)
 
     def candidates(self) -> Candidates:
         """First, for each slot, what was typed."""
@@ -135,7 +154,9 @@ class Slots:
                 self._typed, (asking & self._free).nonzero()[0], most
             )
             counts, log10 = edits.slips(self._typed, dictionary.words, pairs)
-            parts.append(_candidates(*pairs, log10).pick((counts > 0) & (counts <= most)))
+            longer = np.maximum(self._typed.lengths[pairs[0]], dictionary.words.lengths[pairs[1]])
+            near = (counts > 0) & (counts <= most) & (counts < longer)  # some letter must stay
+            parts.append(_candidates(*pairs, log10).pick(near))
         found = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
         scores = found.log10 + dictionary.log10[found.words]
         return found.pick(_best(found.slots, scores, _MOST_BY_FREQUENCY))
@@ -179,12 +200,13 @@ class Slots:
         return found._replace(slots=owners(counts[self._forms]))
 
     def _weighed(self, found: Candidates) -> Candidates:
+        """With all that counts against each change in its place."""
         capitals, opening = self._capitals[found.slots], self._opening[found.slots]
         known = self._known[self._forms]
         real = known[found.slots] & known[found.slots + found.widths - 1]
         other_case = self.dictionary.tokens(found.words, capitals)[1] & ~(capitals & opening)
         doubts = REAL_WORD * real + capitals * (CAPITAL + NAME * ~opening) + OTHER_CASE * other_case
-        doubts += REPEATED * self._repeats[found.slots].clip(0, 4)
+        doubts += REPEATED * self._repeats[found.slots] * (1 + capitals)
         return found._replace(log10=found.log10 + doubts)
 
     def _fitting(self, found: Candidates) -> Candidates:

@@ -1,5 +1,6 @@
 """`correct`: the candidates of many sentences as one lattice, and its best paths as changes."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -22,6 +23,7 @@ from markovtext.tokens.strings.table import ABSENT
 from markovtext.tokens.vocabulary import Vocabulary
 
 _TOKENS_AT_ONCE = 20_000
+_MANY_NEW, _ENOUGH_TO_TELL = 0.15, 50  # as a share of the tokens, and as a number
 
 _dictionaries: WeakKeyDictionary[Vocabulary, Dictionary] = WeakKeyDictionary()
 
@@ -32,11 +34,19 @@ def correct(scorer: Scorer, lines: Iterable[str], keep: Iterable[str] = ()) -> l
     kept = frozenset(folded(" ".join(_strings("words to keep", keep))).split())
     dictionary = _dictionary(scorer)
     changes: list[list[Change]] = [[] for _ in texts]
+    new = tokens = 0
     for numbers, sentences in _batches(Reader(scorer.vocabulary), texts):
         slots = Slots(sentences, scorer, dictionary, kept)
         found = slots.candidates()
         for sentence, change in _changes(slots, found, *_decoded(slots, found)):
             changes[numbers[sentence]].append(change)
+        new, tokens = new + int(slots.new.sum()), tokens + len(slots.new)
+    if new >= max(_MANY_NEW * tokens, _ENOUGH_TO_TELL):
+        logging.getLogger("markovtext").info(
+            "the model lacks %s of these words, so it may take good ones for typos. Check the "
+            "changes, or train on more text of this kind.",
+            f"{new:,}",
+        )
     return list(map(Corrected.of, texts, changes))
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from markovtext.decoding.spelling.new_words import NewWords
 from markovtext.decoding.spelling.prose import is_letter
 from markovtext.tokens.spelling import UNKNOWN_ID
 from markovtext.tokens.strings.spans import Spans
-from markovtext.tokens.strings.table import TableBuilder
+from markovtext.tokens.strings.table import ABSENT, TableBuilder
 from markovtext.tokens.vocabulary import Vocabulary
 
 
@@ -41,6 +42,13 @@ class Dictionary:
     def find(self, words: Sequence[str]) -> Ints:
         """The numbers of folded words, or ABSENT."""
         return self.table.find(Spans.of(words))
+
+    def cannot_judge(self, words: Sequence[str]) -> Bools:
+        """Those with a letter that is foreign to the model, and the possessives of its words."""
+        familiar = {*self.words.alphabet, *ascii_lowercase, "'"}
+        stems = self.find([word.removesuffix("'s") or word for word in words])
+        unjudged: Bools = (stems != ABSENT) | ~np.array(list(map(familiar.issuperset, words)))
+        return unjudged
 
     def tokens(self, words: Ints, capitals: Bools) -> tuple[Ints, Bools]:
         """The token of each word, and whether the model has it only in the other case."""
