@@ -14,6 +14,7 @@ from benchmarks.measure import HEADER
 
 GROUPS = (
     "remixing",
+    "fluency",
     "steering",
     "verse",
     "scoring",

@@ -298,11 +298,16 @@ class Model:
         return Model, (self._parts, self._options)
 
     def _remixes(self, method: str, count: int, trace: bool, options: RemixOptions) -> list[str]:
+        from markovtext.remix.plan import wants_passages
         from markovtext.remix.search import remixes
 
         given = checked(method, RemixOptions, options)
         named = "order" in given or self._options.order is not None
         given |= {"order": self._served(given), "order_named": named, "trace": trace}
+        if wants_passages(given):
+            from markovtext.remix.passages.writer import passages
+
+            return passages(self._remixer, count, given)
         return remixes(self._remixer, count, given)
 
     @cached_property

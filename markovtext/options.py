@@ -26,6 +26,7 @@ DEFAULT_MAX_COPY = 12
 
 MOST_ORDER = 12
 MOST_REMIXES = 1_000_000
+MOST_SENTENCES = 100_000  # in one passage
 MOST_CONTAINS = 3
 MOST_LENGTH = 10_000_000  # tokens of running text in one call
 MOST_MINIMUM = 10_000  # for min_words and min_chars
@@ -241,6 +242,18 @@ class LengthOptions(TypedDict, total=False):
     ]
 
 
+class PassageOptions(TypedDict, total=False):
+    """Passages, to which the rules then apply as a whole"""
+
+    sentences: Annotated[
+        int | None, whole(1, MOST_SENTENCES, "N sentences or lines that go together.")
+    ]
+    paragraphs: Annotated[int | None, whole(1, MOST_SENTENCES // 10, "N paragraphs or stanzas.")]
+    words: Annotated[
+        int | None, whole(1, 10 * MOST_SENTENCES, "Whole paragraphs, until there are N words.")
+    ]
+
+
 class FragmentOption(TypedDict, total=False):
     """Scoring"""
 
@@ -257,7 +270,7 @@ class TrainingOptions(FileOptions, TextOptions, TokenOptions, OrderOption, Smoot
     """The keywords of `train` and `load`."""
 
 
-class RemixOptions(DrawingOptions, SteeringOptions, LengthOptions, OrderOption):
+class RemixOptions(DrawingOptions, SteeringOptions, LengthOptions, PassageOptions, OrderOption):
     """The keywords of `remix` and `remixes`."""
 
 

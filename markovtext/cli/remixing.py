@@ -11,9 +11,15 @@ from markovtext._support.printing import as_json, printable
 from markovtext.cli import options
 from markovtext.cli.running import Command
 from markovtext.errors import NoRemixError, checked
-from markovtext.options import DrawingOptions, LengthOptions, RemixOptions, SteeringOptions
+from markovtext.options import (
+    DrawingOptions,
+    LengthOptions,
+    PassageOptions,
+    RemixOptions,
+    SteeringOptions,
+)
 
-_GROUPS = (SteeringOptions, LengthOptions, DrawingOptions)
+_GROUPS = (PassageOptions, SteeringOptions, LengthOptions, DrawingOptions)
 
 
 @click.command(cls=Command)
@@ -24,7 +30,7 @@ _GROUPS = (SteeringOptions, LengthOptions, DrawingOptions)
 @options.training
 @options.output("text", "json")
 def remix(sources: tuple[str, ...], count: int, trace: bool, output: str, **given: Any) -> None:
-    """Make new text from the chain, one remix a line.
+    """Make new text from the chain, as lines or as passages.
 
     A SOURCE is a file, a folder, - for standard input, a saved model, example:NAME or nltk:NAME.
     Unless you pass --raw, remixes are new, distinct, and have balanced quotes and brackets.
@@ -32,31 +38,34 @@ def remix(sources: tuple[str, ...], count: int, trace: bool, output: str, **give
     \b
     Examples:
       markovtext remix example:humpty-dumpty
+      markovtext remix example:humpty-dumpty --paragraphs 1
       markovtext remix novel.txt -n 5 --contains tea --max-chars 280
       markovtext remix names.txt --unit char -n 20 --start El
     """
     from markovtext.loading import load
-    from markovtext.remix.plan import check_request
+    from markovtext.remix.plan import check_request, wants_passages
 
     rules = options.taken(given, *_GROUPS)
-    check_request(count, checked("remix", RemixOptions, rules))  # before the wait for training
+    request = checked("remix", RemixOptions, rules)
+    check_request(count, request)  # before the wait for training
+    between = "\n\n* * *\n\n" if wants_passages(request) else "\n"
     try:
-        _show(load(*sources, **given).remixes(count, trace=trace, **rules), output, trace)
+        _show(load(*sources, **given).remixes(count, trace=trace, **rules), output, trace, between)
     except NoRemixError as error:
-        _show(error.found, output, trace)
+        _show(error.found, output, trace, between)
         raise
 
 
-def _show(remixes: Sequence[Any], output: str, trace: bool) -> None:
+def _show(remixes: Sequence[Any], output: str, trace: bool, between: str) -> None:
     if output == "json":
-        lines = [as_json(as_object(text, trace)) for text in remixes]
+        shown, between = [as_json(as_object(text, trace)) for text in remixes], "\n"
     elif trace:
         colours: dict[str | None, str] = {}
-        lines = [line for text in remixes for line in traced_lines(text.spans, colours)]
+        shown = ["\n".join(traced_lines(text.spans, colours)) for text in remixes]
     else:
-        lines = list(map(printable, remixes))
-    if lines:
-        click.echo("\n".join(lines))
+        shown = [printable(text, keep="\n") for text in remixes]
+    if shown:
+        click.echo(between.join(shown))
 
 
 def as_object(text: Any, trace: bool) -> dict[str, object]:

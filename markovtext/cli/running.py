@@ -104,8 +104,14 @@ class Commands(click.Group):
 
 
 class _Notes(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Note: {printable(record.getMessage())}", err=True)
+        if (note := record.getMessage()) not in self._shown:
+            self._shown.add(note)
+            click.echo(f"Note: {printable(note)}", err=True)
 
 
 def set_up_streams(ctx: click.Context, param: click.Parameter, silent: bool) -> None:

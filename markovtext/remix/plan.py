@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from markovtext.errors import NoRemixError, UsageError, check_whole, refuse
-from markovtext.options import MOST_CONTAINS, MOST_LENGTH, MOST_REMIXES
+from markovtext.options import MOST_CONTAINS, MOST_LENGTH, MOST_REMIXES, PassageOptions, declared
 from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.default_rules import Balanced, EndsInTime, GoesOn, NotEmpty
 from markovtext.remix.length_rules import Chars, Length, Words
@@ -32,6 +32,11 @@ def check_request(count: int, request: Request) -> None:
                 "--length fixes the length, so it cannot go with --min-words, --max-words, "
                 "--min-chars or --max-chars. Drop one or the other."
             )
+    for size in declared(PassageOptions).keys() & request.keys():
+        others = [name for name in ("length", *declared(PassageOptions)) if name != size]
+        refuse(request, others, f"cannot go with --{size}, which sets the size too")
+        if size == "words" and request[size] > request.get("max_words", request[size]):
+            raise contradiction(f"--words {request[size]}", f"--max-words {request['max_words']}")
     if request.get("fluent"):
         refuse(
             request,
@@ -45,6 +50,10 @@ def check_request(count: int, request: Request) -> None:
             f"--contains may be given at most {MOST_CONTAINS} times, not {times}. "
             "Drop one, or join two into a phrase."
         )
+
+
+def wants_passages(request: Request) -> bool:
+    return not request.keys().isdisjoint(declared(PassageOptions))
 
 
 def contradiction(one: str, other: str) -> NoRemixError:

@@ -12,6 +12,8 @@ import numpy as np
 
 from markovtext._support.arrays import Floats, Ints
 from markovtext._support.progress import tracked
+from markovtext.errors import refuse
+from markovtext.options import PassageOptions, declared
 from markovtext.remix import failures, proposals
 from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.collector import Collector, Dress
@@ -63,6 +65,7 @@ class Remixable(Protocol):
 
 
 def remixes(source: Remixable, count: int, request: Request) -> list[str]:
+    refuse(request, declared(PassageOptions), "needs a model that has its text")
     rng = generator(request.get("seed"))
     plan = Plan.of(count, request, source.index, source.avoidance)
     space = source.space(plan)

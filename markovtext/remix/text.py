@@ -31,8 +31,9 @@ from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import BOUNDARY_ID
 
 if TYPE_CHECKING:
-    from markovtext.remix.fluent.places import Shards
+    from markovtext.remix.fluent.places import Places, Shards
     from markovtext.remix.fluent.proposal import FluentProposal
+    from markovtext.remix.passages.outline import Outlines
 
 logger = logging.getLogger("markovtext")
 
@@ -61,7 +62,7 @@ class TextRemixer:
             )
         check_text(plan, self._counts.trie, self.index)
         walker = self._cut if is_endless(self._corpus) and not plan.length else self
-        dress = partial(self._tracer.traced, plan.prompt) if plan.request["trace"] else None
+        dress = partial(self.tracer.traced, plan.prompt) if plan.request["trace"] else None
         space = walker._walks(plan)._replace(text_rules=self._rules(plan), dress=dress)
         return space._replace(fluent=self.fluent(plan)) if self.is_fluent(plan) else space
 
@@ -83,6 +84,12 @@ class TextRemixer:
         exact = plan.raw or plan.request.get("order_named", True) or "temperature" in plan.request
         usual = by_word and not exact and len(self._corpus.tokens) >= LEAST_FLUENT
         return usual if asked is None else bool(asked)
+
+    @cached_property
+    def outlines(self) -> "Callable[[Places], Outlines]":
+        from markovtext.remix.passages.outline import Outlines
+
+        return lru_cache(maxsize=4)(Outlines)
 
     @cached_property
     def _shards(self) -> "Shards":
@@ -165,7 +172,7 @@ class TextRemixer:
         return Reversal.of(self._graph(order, shares, 1), edges)
 
     @cached_property
-    def _tracer(self) -> Tracer:
+    def tracer(self) -> Tracer:
         return Tracer(self._corpus, self._copies())
 
     @cached_property

@@ -114,18 +114,22 @@ def test_what_names_an_order_or_a_temperature_gets_the_exact_draw(
     assert small_talk.remixes(9, seed=1) == small_talk.remixes(9, seed=1, fluent=False)
 
 
-def test_it_changes_source_sentence_less_often_and_keeps_the_length(novel):
+def test_it_changes_source_sentence_less_often(novel):
     def spans_a_word(**options):
         found = novel.remixes(100, seed=0, trace=True, **options)
         assert all("".join(span.text for span in remix.spans) == remix for remix in found)
         return sum(len(remix.spans) for remix in found) / len(words(" ".join(found)))
 
     assert spans_a_word() < spans_a_word(order=1)
-    ours, own = (
-        statistics.median(len(words(text)) for text in texts)
-        for texts in (novel.remixes(300, seed=0), [s for s in sentences(novel) if len(s) > 30])
-    )
-    assert 0.7 * own <= ours <= 1.3 * own
+
+
+@pytest.mark.parametrize("typical", [9, 24])
+def test_it_keeps_the_length_of_the_texts_own_sequences(typical):
+    rng = np.random.default_rng(0)
+    lengths = rng.lognormal(np.log(typical), 0.5, 30_000 // typical).astype(int) + 1
+    text = [[f"w{n}" for n in rng.zipf(1.3, length) % 3000] for length in lengths]
+    found = markovtext.train(text).remixes(300, seed=0)
+    assert 0.7 < statistics.median(len(r.split()) for r in found) / np.median(lengths) < 1.3
 
 
 def test_prose_ends_as_a_sentence_does_and_has_no_heading(novel):

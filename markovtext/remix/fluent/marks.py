@@ -16,7 +16,7 @@ from markovtext.tokens.vocabulary import Vocabulary
 
 
 def are_sentences(text: Drafts, vocabulary: Vocabulary, small: Bools) -> Bools:
-    """Whether each sequence ends with a stop and is no heading.
+    """Whether each sequence starts with a capital, ends with a stop and is no heading.
 
     `small` marks the text's words that do not start with a capital. A heading has none of them.
     """
@@ -26,14 +26,17 @@ def are_sentences(text: Drafts, vocabulary: Vocabulary, small: Bools) -> Bools:
     stops = np.array([token.endswith(tuple(STOPS)) for token in bare])[inverse.reshape(-1, 3)]
     closers = np.array([not token for token in bare])[inverse.reshape(-1, 3)]
     stopped: Bools = stops[:, 2] | closers[:, 2] & (stops[:, 1] | closers[:, 1] & stops[:, 0])
-    headings = text.totals(small) == 0
-    return stopped if headings.mean() > 0.5 else stopped & ~headings  # some texts are all capitals
+    for odd in (text.totals(small) == 0, small.take(text.offsets[:-1])):
+        if odd.mean() < 0.2:  # some texts are all in capitals, and some have none
+            stopped &= ~odd
+    return stopped
 
 
 @dataclass(frozen=True)
 class Quotes:
     facing: Ints  # (tokens,), 1 for a quote that opens, -1 for one that closes, and otherwise 0
     partners: Ints  # (tokens,), the commonest quote that pairs with each, or else 0
+    usual: tuple[str, str]  # the text of the commonest pair
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, commonest_first: Ints) -> Self:
@@ -50,7 +53,11 @@ class Quotes:
         for id_, (mark, straight) in quotes.items():
             facing[id_] = 1 if mark.opens else -1
             partners[id_] = commonest.get((mark._replace(opens=not mark.opens), straight), 0)
-        return cls(facing, partners)
+        opening = next((id_ for id_ in quotes if facing[id_] > 0 and partners[id_]), 0)
+        first, last = (
+            surface(vocabulary.table[id_]) * bool(id_) for id_ in (opening, partners[opening])
+        )
+        return cls(facing, partners, (first, last))
 
     def inside(self, tokens: Ints) -> Bools:
         """Whether a speech is open after each token. It may have opened sentences before."""

@@ -56,7 +56,7 @@ class FluentProposal:
         return drafts.keeping(best), work
 
     def places(self, rng: np.random.Generator, wanted: Ints | None) -> Places:
-        return self.shards.drawn(self.plan.request["order"], rng, wanted, self.scales)
+        return self.shards.drawn(max(self.plan.request["order"], 1), rng, wanted, self.scales)
 
     def splicer(
         self, places: Places, rng: np.random.Generator, lures: Sequence[Anchors] = ()

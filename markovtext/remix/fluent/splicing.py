@@ -64,6 +64,8 @@ class Splicer:
             later = self._walked(lasts, sizes + np.minimum(behind, 3), runs, tally, 1)
             copied = sizes + later[0][1]
             earlier = self._walked(firsts, copied, runs, tally, -1) if behind.any() else []
+            if earlier:  # an n-gram across both seams would be new
+                tally[copied + earlier[0][1] < places.order] = -np.inf
             stretches = [*earlier[::-1], (firsts, sizes), *later]
         boundary = np.zeros(count, np.int64), np.ones(count, np.int64)
         starts, lengths = (np.array(column).T for column in zip(*stretches, boundary, strict=True))

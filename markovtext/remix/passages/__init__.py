@@ -1,0 +1,1 @@
+"""Several sequences that belong together: a remix of each sequence in a stretch of the text."""
