@@ -1,9 +1,10 @@
 """Training and remixing, beside markovify at its best: state size 2, all text kept, compiled."""
 
 import random
+import statistics
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import markovify
@@ -26,6 +27,15 @@ MARKOVIFY_SCRIPT = """
 import sys, markovify
 model = markovify.Text(open(sys.argv[1], encoding="utf-8").read(), well_formed=False)
 print(model.make_sentence(tries=100))
+"""
+MARKOVIFY_NOVEL = """
+import sys, markovify
+text = "\\n\\n".join(open(path, encoding="utf-8").read() for path in sys.argv[1:])
+model, words = markovify.Text(text, well_formed=False).compile(inplace=True), 0
+while words < 50_000:
+    if sentence := model.make_sentence():
+        print(sentence)
+        words += len(sentence.split())
 """
 MARKOVIFY_TRAINING = """
 import sys, time, markovify
@@ -53,7 +63,7 @@ def peer(path: Path, by_lines: bool = False) -> markovify.Text:
 
 @cache
 def ours(path: Path, split: str = "auto") -> markovtext.Model:
-    return markovtext.load(path, order=2, split=split)
+    return markovtext.load(path, split=split)  # order 2; to name it would make remixes plain
 
 
 @cache
@@ -77,13 +87,14 @@ def rows() -> Iterator[Row]:
     )
     yield race("20,000 raw remixes of brown, as strings", mine, "markovify", others)
 
-    mine = best(lambda: ours(gutenberg).remixes(2_000, seed=1))
-    others = 2_000 * checked_sentence(gutenberg, 100)
-    yield race("2,000 remixes of gutenberg, default rules", mine, "markovify", others)
-
-    mine = best(lambda: [ours(book).remix(seed=seed) for seed in range(250)]) / 250
-    others = checked_sentence(book, 500)
-    yield race("One `model.remix()` on the book, default rules", mine, "markovify", others)
+    for way, fluent in (("fluent", True), ("plain", False)):
+        batch = partial(ours(gutenberg).remixes, 2_000, fluent=fluent)
+        mine = statistics.mean(best(partial(batch, seed=seed)) for seed in range(3))
+        others = 2_000 * checked_sentence(gutenberg, 100)
+        yield race(f"2,000 {way} remixes of gutenberg", mine, "markovify", others)
+        one = partial(ours(book).remix, fluent=fluent)
+        mine = best(lambda one=one: [one(seed=seed) for seed in range(250)]) / 250
+        yield race(f"One {way} remix of the book", mine, "markovify", checked_sentence(book, 500))
     raw = best(lambda: [ours(book).remix(raw=True) for _ in range(500)]) / 500
     unchecked = best(lambda: [peer(book).make_sentence(test_output=False) for _ in range(500)])
     yield race("One `model.remix(raw=True)` on the book", raw, "markovify", unchecked / 500)
@@ -95,6 +106,13 @@ def rows() -> Iterator[Row]:
         )
         work = f"`markovtext remix` on {name}, whole process"
         yield race(work, mine, "markovify script", others)
+
+    novels = [book, texts.gutenberg_file("melville-moby_dick.txt")]
+    (mine,) = best_processes([MARKOVTEXT, "remix", *novels, "--words", 50_000], repeats=3)
+    others = process([sys.executable, "-c", MARKOVIFY_NOVEL, *novels]).seconds
+    yield race(
+        "`remix --words 50000` of two novels, whole process", mine, "markovify script", others
+    )
 
 
 def _training(path: Path) -> Iterator[Row]:
