@@ -21,7 +21,7 @@ from markovtext.options import (
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.storage.kinds import output_kind
-from markovtext.storage.model_file import save_model, suspecting_damage
+from markovtext.storage.model_file import save_model, suspecting_damage, verified
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
@@ -70,9 +70,9 @@ class Model:
         """A new model, equal to one trained on this model's text and then on `text`."""
         from markovtext.training import in_memory, trained
 
-        own = needed(self._parts.corpus)
+        own = needed(verified(self._parts).corpus)
         if isinstance(text, Model):
-            both = [own.with_lists_whole(), needed(text._parts.corpus).with_lists_whole()]
+            both = [own.with_lists_whole(), needed(verified(text._parts).corpus).with_lists_whole()]
             return Model(trained(both, self._options), self._options)
         return Model(trained([own, *in_memory(text, adding=True)], self._options), self._options)
 
@@ -80,7 +80,7 @@ class Model:
         """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
         from markovtext.storage.arpa_writing import save_arpa
 
-        parts = self._parts
+        parts = verified(self._parts)
         smoothing = self._smoothing_for(checked("Model.save", SmoothingOptions, options))
         if output_kind(path, smoothing.name) == "arpa":
             save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary, self._split)
@@ -295,7 +295,7 @@ class Model:
         return f"<markovtext.Model of order {self._order}>"
 
     def __reduce__(self) -> tuple[type["Model"], tuple[object, ...]]:
-        return Model, (self._parts, self._options)
+        return Model, (verified(self._parts), self._options)
 
     def _remixes(self, method: str, count: int, trace: bool, options: RemixOptions) -> list[str]:
         from markovtext.remix.plan import wants_passages

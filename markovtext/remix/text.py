@@ -23,12 +23,13 @@ from markovtext.remix.prompt import Prompt
 from markovtext.remix.rule import Rule
 from markovtext.remix.search import Space
 from markovtext.remix.tracing import Tracer
+from markovtext.remix.unknown import without_unknown
 from markovtext.sampling.graph import Graph
 from markovtext.sampling.reversal import Reversal
 from markovtext.tokens import spelling
 from markovtext.tokens.caseless import CaselessIndex
 from markovtext.tokens.corpus import Corpus
-from markovtext.tokens.spelling import BOUNDARY_ID
+from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
 
 if TYPE_CHECKING:
     from markovtext.remix.fluent.places import Places, Shards
@@ -118,7 +119,7 @@ class TextRemixer:
         states, weights = np.array([graph.start]), np.ones(1)
         if plan.prompt:
             states, weights = self._after(plan.prompt, self._graph(order, shares, 1), order)
-        reversible = not (plan.prompt or plan.length or plan.temperature != 1)
+        reversible = not (plan.prompt or plan.length or plan.temperature != 1 or self._has_unknown)
         backwards = partial(self._backwards, order, shares) if reversible else None
         mean = 0 if is_endless(self._corpus) else len(self._corpus.tokens) // self._corpus.sequences
         longest = plan.longest(20 * mean)
@@ -138,6 +139,14 @@ class TextRemixer:
     def _make_graph(self, order: int, shares: Shares, temperature: float) -> Graph:
         if temperature != 1:
             return self._graph(order, shares, 1).tempered(temperature)
+        graph = self._blended(order, shares)
+        return without_unknown(graph) if self._has_unknown else graph
+
+    @cached_property
+    def _has_unknown(self) -> bool:
+        return bool(self._counts.of(self._counts.trie.level(1))[UNKNOWN_ID])
+
+    def _blended(self, order: int, shares: Shares) -> Graph:
         graph = Graph.of_counts(self._counts, order)
         if (scales := self._scales(shares)) is None:
             return graph

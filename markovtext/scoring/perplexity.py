@@ -8,7 +8,7 @@ import numpy as np
 from markovtext._support.arrays import Ints
 from markovtext.errors import MarkovTextError
 from markovtext.scoring.results import Evaluation
-from markovtext.scoring.scorer import Scorer, batches, pieces
+from markovtext.scoring.scorer import Scorer, batches
 from markovtext.tokens import spelling
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.markers import with_markers_read
@@ -21,7 +21,7 @@ _SEQUENCES_AT_ONCE = 3000
 def evaluate_lines(scorer: Scorer, lines: Iterable[Text]) -> Evaluation:
     evaluation = Evaluation()
     for batch in batches(lines):
-        for piece in pieces(batch):
+        for piece in scorer.pieces(batch):
             ids, bounds = scorer.queries.batch(piece)
             if zero := _add(evaluation, scorer, ids):
                 line = int(bounds.searchsorted(zero.start)) - 1

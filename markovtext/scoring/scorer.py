@@ -73,8 +73,16 @@ class Scorer:
         return log10[1:], rows[1:]
 
     def score(self, text: Text) -> Score:
-        if (spellings := self.queries.single(text)) is None:
+        if (sequences := self.queries.plainly_cut(text)) is None:
             return next(self.score_each([text]))
+        ids, log10s, rows = self._sequence(sequences[0])
+        for more_ids, more_log10s, more_rows in map(self._sequence, sequences[1:]):
+            ids += more_ids
+            log10s += more_log10s
+            rows += more_rows
+        return self._score(text, ids, log10s, rows)
+
+    def _sequence(self, spellings: list[str]) -> tuple[list[int], list[float], list[int]]:
         ids = self.queries.vocabulary.find_few(spellings)
         if not self.fragment:
             ids.append(BOUNDARY_ID)
@@ -83,10 +91,10 @@ class Scorer:
             (*_, log10s[seen]), (*_, rows[seen]), _ = self.after(seen).score_few(
                 ids[: seen + 1], ROOT
             )
-        return self._score(text, ids, log10s, rows)
+        return ids, log10s, rows
 
     def score_each(self, lines: Iterable[Text]) -> Iterator[Score]:
-        for piece in chain.from_iterable(map(pieces, batches(lines))):
+        for piece in chain.from_iterable(map(self.pieces, batches(lines))):
             ids, bounds = self.queries.batch(piece)
             arrays = [ids[1:], *self.by_token(ids)]
             if self.fragment:  # which has no ends
@@ -105,7 +113,7 @@ class Scorer:
             self.backoff(order).trie.buckets  # noqa: B018 (derived now, and not by each thread)
         parts = [np.zeros(0)]
         for batch in batches(lines):
-            parts += in_threads(totals, pieces(batch))
+            parts += in_threads(totals, self.pieces(batch))
         return np.concatenate(parts)
 
     def probability(self, word: str, after: Text = "") -> float:
@@ -138,6 +146,9 @@ class Scorer:
         if UNKNOWN_ID in listed:  # a text that holds it spells it <unk>
             labels[listed.index(UNKNOWN_ID)] = UNKNOWN
         return list(zip(labels, (10 ** log10[ids]).tolist(), strict=True))
+
+    def pieces(self, lines: Sequence[Text]) -> list[Sequence[Text]]:
+        return pieces(lines, self.vocabulary.tokenizer.keeps_chunks)
 
     def _context(self, context: Text) -> tuple[Backoff, int]:
         """The model that predicts the token after `context`, and its state there."""
@@ -182,10 +193,12 @@ def batches(lines: Iterable[Text]) -> Iterator[list[Text]]:
         yield batch
 
 
-def pieces(lines: Sequence[Text]) -> list[Sequence[Text]]:
+def pieces(lines: Sequence[Text], keeps_chunks: bool = True) -> list[Sequence[Text]]:
     sample = lines[:: len(lines) // 200 + 1]
     mean = sum(len(line) for line in sample if isinstance(line, str)) / max(len(sample), 1)
-    count = math.ceil(len(lines) * (mean + 10) / _PIECE_CHARACTERS)
+    # Python cuts each distinct chunk of a piece, so where it must, a larger piece costs less.
+    room = _PIECE_CHARACTERS * (1 if keeps_chunks else 5)
+    count = math.ceil(len(lines) * (mean + 10) / room)
     count += count % 2 * (count > 1)  # two cores then finish together
     size = math.ceil(len(lines) / max(count, 1)) or 1
     return [lines[start : start + size] for start in range(0, len(lines), size)]

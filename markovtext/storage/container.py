@@ -92,10 +92,13 @@ def _is_whole(content: memoryview) -> bool:
 _unchecked: WeakKeyDictionary[mmap.mmap, StrPath] = WeakKeyDictionary()
 
 
-def damaged_files() -> list[StrPath]:
-    """Check in full the files that are in use and were only sampled."""
+def damaged_files(holding: Ints | None = None) -> list[StrPath]:
+    """Check in full the files in use that were only sampled: all, or the one holding an array."""
     return [
-        path for content, path in list(_unchecked.items()) if not _is_whole(memoryview(content))
+        path
+        for content, path in list(_unchecked.items())
+        if holding is None or np.may_share_memory(holding, np.frombuffer(content, np.uint8))
+        if not _is_whole(memoryview(content))
     ]
 
 

@@ -123,6 +123,13 @@ def check_files_in_use(error: Exception) -> None:
             raise _damaged(path) from error
 
 
+def verified(parts: ModelParts) -> ModelParts:
+    """For what is about to be copied, since a fresh checksum would hide any damage for good."""
+    for path in damaged_files(holding=parts.vocabulary.table.keys):
+        raise _damaged(path)
+    return parts
+
+
 def _damaged(path: StrPath) -> MarkovTextError:
     return MarkovTextError(
         f"{path} is truncated or damaged. Copy it again, or train the model again."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from markovtext.tokens.cleaning import clean, clean_lines
 from markovtext.tokens.expanding import expanded
 from markovtext.tokens.layout import Layout, sequence_ends
 from markovtext.tokens.markers import EDGES
-from markovtext.tokens.sentences import _ending
+from markovtext.tokens.sentences import plain_ends
 from markovtext.tokens.spelling import BOUNDARY_ID, RESERVED, SPACE, UNKNOWN_ID
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
@@ -26,8 +26,6 @@ Text = str | Sequence[str]  # running text, or tokens that the user has cut
 Numbering = Callable[[Sequence[str]], Ints]  # from spellings to ids
 
 BOUNDARY = RESERVED[BOUNDARY_ID]
-
-_may_end_sentence = lru_cache(maxsize=1 << 16)(_ending)
 
 
 class Batch(NamedTuple):
@@ -48,29 +46,36 @@ class Queries:
         ids = self.vocabulary.table.find(Spans.of(EDGES)).tolist()
         return {edge: BOUNDARY for edge, id_ in zip(EDGES, ids, strict=True) if id_ == ABSENT}
 
-    def single(self, text: Text, excerpt: bool = False) -> list[str] | None:
-        """The spellings of a text that is plainly one sequence, which is quick to find."""
+    def plainly_cut(self, text: Text) -> list[list[str]] | None:
+        """The spellings of each sequence, if it is plain where they end, which is quick to find."""
         tokenizer = self.vocabulary.tokenizer
         if not isinstance(text, str):
             spellings = self._given(text)
-            return None if BOUNDARY in spellings else spellings
+            return None if BOUNDARY in spellings else [spellings]
         if not text.isprintable() and b"\n" in clean(text, True).strip():
-            return None
-        if self._finds_sentences and any(map(_may_end_sentence, tokenizer.chunks(text)[:-1])):
             return None
         if "<" in text and tokenizer.verbatim and "s>" in text.lower():
             return None
-        return tokenizer.spell(text, excerpt)
+        chunks = tokenizer.chunks(text)
+        if not self._finds_sentences:
+            return [self._spell(chunks)]
+        if (ends := plain_ends(chunks)) is None:
+            return None
+        cuts = pairwise([-1, *ends, len(chunks)])
+        return [self._spell(chunks[before + 1 : last + 1]) for before, last in cuts]
 
     def spellings(self, text: Text) -> list[str]:
         """With a BOUNDARY between each two sequences."""
-        spellings = self.single(text)
-        return self._spelled(text, tidy=True) if spellings is None else spellings
+        if (sequences := self.plainly_cut(text)) is None:
+            return self._spelled(text, tidy=True)
+        return [spelling for own in sequences for spelling in (BOUNDARY, *own)][1:]
 
     def context(self, text: Text) -> tuple[list[str], bool]:
         """The spellings of a text's last sequence, and whether something shows that it starts."""
-        if (spellings := self.single(text, excerpt=True)) is not None:
-            return spellings, False
+        if (sequences := self.plainly_cut(text)) and len(sequences) == 1:
+            if isinstance(text, str):
+                return self.vocabulary.tokenizer.spell(text, excerpt=True), False
+            return sequences[0], False
         spellings = self._spelled(text, tidy=False)
         count = [*reversed(spellings), BOUNDARY].index(BOUNDARY)
         started = count < len(spellings)
@@ -100,6 +105,19 @@ class Queries:
     @cached_property
     def _finds_sentences(self) -> bool:
         return self._layout > Layout.LINES
+
+    @cached_property
+    def _cutters(self) -> list[Callable[[str], list[str]]]:
+        """For any chunk, and for the last. People type the same words again and again."""
+        return [
+            lru_cache(1 << 14)(self.vocabulary.tokenizer.cutter(last)) for last in (False, True)
+        ]
+
+    def _spell(self, chunks: list[str]) -> list[str]:
+        if self.vocabulary.tokenizer.keeps_chunks or not chunks:
+            return chunks
+        inner, last = self._cutters
+        return [*chain.from_iterable(map(inner, chunks[:-1])), *last(chunks[-1])]
 
     def _a_sequence_a_line(self, data: bytes) -> Ints:
         # The boundary has a spelling, so it can be looked up like any chunk.

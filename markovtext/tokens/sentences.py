@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -59,6 +61,7 @@ _TABLE = """
     CLIPPED       -     c      -      w        Y         Y        c         -       Y       Y
 """
 _DECISIONS = np.array([row.split()[1:] for row in _TABLE.strip().splitlines()[1:]])
+_CAPITALS = (Opening.CAPITAL, Opening.STARTER, Opening.CASELESS)
 _CERTAIN_STOPS = UNSPACED_STOPS + "।॥؟۔።։"
 _LISTED = abbreviations.LEADING | abbreviations.TRAILING
 _OPENERS = "\"'`“‘„«»([{_*¿¡$£€-—–"
@@ -122,6 +125,29 @@ def sentence_ends(chunks: Chunks) -> Ints:
     return found.compress(run_starts(found))  # a stop that is a closer too was found twice
 
 
+def plain_ends(chunks: list[str]) -> list[int] | None:
+    """The inner `sentence_ends` of one line, or None if the table alone cannot tell them.
+
+    For one line, NumPy's calls would cost far more than the work.
+    """
+    ends: list[int] = []
+    endings = list(map(_remembered_ending, chunks[:-1]))
+    for place in compress(range(len(endings)), endings):
+        ending, opening = endings[place], _opening(chunks[place + 1])
+        decision = _DECISIONS[ending, opening]
+        if ending in (Ending.NUMBER, Ending.CLIPPED) or opening in (Opening.CLOSER, Opening.DASH):
+            return None
+        if decision == "s" and place + 2 < len(chunks):
+            decision = "-" if _opening(chunks[place + 2]) == Opening.SPEAKING else "Y"
+        if decision == "c" and not (ends or Ending.STOP in endings):  # no sign of a habit
+            decision = "-" if _opening(chunks[0]) in _CAPITALS else "c"
+        if decision == "Y":
+            ends.append(place)
+        elif decision != "-":
+            return None
+    return ends
+
+
 def openings(chunks: Chunks, places: Ints) -> Ints:
     """The Opening of the chunk at each place."""
     ids = chunks.ids.take(places, mode="clip")
@@ -154,7 +180,7 @@ def _began_in_lower_case(chunks: Chunks, places: Ints, *ends: Ints) -> Bools:
     first, second = openings(chunks, starts + np.array([[0], [1]]))
     caseless = np.isin(first, [Opening.DIGIT, Opening.SYMBOL, Opening.DASH])
     began = np.where(caseless, second, first)
-    return ~np.isin(began, [Opening.CAPITAL, Opening.STARTER, Opening.CASELESS])
+    return ~np.isin(began, _CAPITALS)
 
 
 def _endings(table: StringTable) -> Ints:
@@ -203,6 +229,9 @@ def _ending(chunk: str) -> Ending:
     if bare and bare[-1] in _CERTAIN_STOPS:
         return Ending.QUOTED if quoted else Ending.CERTAIN
     return Ending.NONE
+
+
+_remembered_ending = lru_cache(maxsize=1 << 16)(_ending)
 
 
 def _word_of(chunk: str) -> str:

@@ -5,7 +5,7 @@ import subprocess
 from itertools import chain
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -179,12 +179,38 @@ def test_the_unknown_word_is_trained_like_any_other(tmp_path):
         assert model.probability("zebra", "a", smoothing="none") == approx(1 / 2)
         assert model.probability("b", "a zebra", smoothing="none") == approx(1)
         assert sum(p for _, p in model.next("a", top=None)) == approx(1)
-        assert set(model.remixes(30, seed=0, raw=True)) == {"a b", "a <unk> b"}
+        assert set(model.remixes(30, seed=0, raw=True)) == {"a b"}
         for name in ("m.arpa", "m.markov"):
             model.save(tmp_path / name)
             again = markovtext.load(tmp_path / name)
             assert again.score("a <unk> b").log10 == approx(model.score("a zebra b").log10)
     assert unknown.add(unknown).info()["vocabulary"] == 2
+
+
+STOPS_AND_WORDS = """home. day. Oh! so? "Yes!" no." Mr. etc. No. 3. Mrd. so... The Emma said
+the 7 , ) — 好。""".split()  # noqa: SIM905
+
+
+@pytest.fixture(scope="module")
+def small_prose():
+    return markovtext.train('The day is so. Oh! "Yes!" said Emma, the 7.', split="sentences")
+
+
+def test_no_remix_has_the_unknown_word_or_stops_short_of_it():
+    model = markovtext.train([list("abc"), ["a", "d", "e", "<unk>"], list("fbg")], order=1)
+    assert set(model.remixes(99, seed=0, raw=True)) == {"a b c", "a b g", "f b c", "f b g"}
+    assert model.remix(contains="c") == "f b c"
+    assert set(model.remix(length=99, seed=0).split()) == set("abcfg")
+    with pytest.raises(markovtext.NoRemixError, match="every path goes through the unknown"):
+        markovtext.train([["a", "<unk>", "b"]]).remix(raw=True)
+
+
+@given(st.lists(st.sampled_from(STOPS_AND_WORDS), min_size=1, max_size=8).map(" ".join))
+@settings(max_examples=400)
+def test_one_text_is_cut_as_a_batch_is(small_prose, text):
+    alone, (batched,) = small_prose.score(text), small_prose.score_each([text])
+    assert [token.token for token in alone.tokens] == [token.token for token in batched.tokens]
+    assert alone.log10 == approx(batched.log10)
 
 
 def test_a_message_that_looks_like_a_file_name_is_learned(tmp_path, monkeypatch):

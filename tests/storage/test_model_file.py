@@ -212,6 +212,15 @@ def test_an_internal_error_leads_to_the_full_check(run, tmp_path):
     assert "truncated or damaged" in run("next", path, "w700").stderr
     with pytest.raises(MarkovTextError, match="truncated or damaged"):
         markovtext.load(path).next("w700")
+    damaged, sound = markovtext.load(path), markovtext.train([words], order=1)
+    for copying in (
+        lambda: damaged.save(tmp_path / "copy.markov"),
+        lambda: damaged.add([["w1"]]),
+        lambda: sound.add(damaged),
+    ):
+        with pytest.raises(MarkovTextError, match=r"large\.markov is truncated or damaged"):
+            copying()
+    sound.save(tmp_path / "copy.markov")
 
 
 def test_a_small_model_outlives_a_copy_over_its_file(saved):
