@@ -86,8 +86,8 @@ class _Writer:
         rules = " and ".join(rule.name for rule in self._plan.asked)
         cause = f"kept to {rules}. Loosen a rule" if rules else "was new. Add text"
         raise NoRemixError(
-            f"gave up after {attempt + 1} tries, with {plural(len(earlier), 'passage')} written: no "
-            f"other {cause}, or ask for another size of passage."
+            f"gave up after {attempt + 1} tries, with {plural(len(earlier), 'passage')} written: "
+            f"no other {cause}, or ask for another size of passage."
         )
 
     def _outline(self) -> list[range]:
