@@ -17,6 +17,7 @@ GROUPS = (
     "fluency",
     "steering",
     "verse",
+    "bots",
     "scoring",
     "splitting",
     "chains",

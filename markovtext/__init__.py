@@ -9,6 +9,8 @@ __version__ = "0.1.0"
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
+    from markovtext.bots.brain import Brain as Brain
+    from markovtext.bots.messages import Learned as Learned
     from markovtext.chains.chain import Chain as Chain
     from markovtext.chains.hidden import Decoding as Decoding
     from markovtext.chains.long_run import Steady as Steady
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from markovtext.tokens.spelling import UNKNOWN as UNKNOWN
 else:  # each name is imported on first use, so that `markovtext --help` does not wait for NumPy
     _NAMES = {
+        "bots.brain": ["Brain"],
+        "bots.messages": ["Learned"],
         "chains.chain": ["Chain"],
         "chains.hidden": ["Decoding"],
         "chains.long_run": ["Steady"],

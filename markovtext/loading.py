@@ -20,6 +20,7 @@ from markovtext.options import (
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.sources.examples import EXAMPLES, located
+from markovtext.sources.names import is_brain
 from markovtext.sources.streams import STDIN
 from markovtext.storage.kinds import Kind, kind_named, kind_of
 from markovtext.storage.model_file import read_model
@@ -185,7 +186,7 @@ def _changed(options: Options, given: dict[str, Any]) -> Options:
 def _is_encoded(source: StrPath) -> bool:
     """Whether it is a text file of the user's own."""
     bundled = isinstance(source, str) and source.startswith(("example:", "nltk:"))
-    return not bundled and kind_named(source) != "model"
+    return not bundled and kind_named(source) != "model" and not is_brain(source)
 
 
 def _check_encoding(sources: Iterable[StrPath], given: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from markovtext.options import (
     FileOptions,
     OrderOption,
     RemixOptions,
+    ReplyOptions,
     ScoringOptions,
     SmoothingOptions,
     VerseOptions,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:  # each feature is imported by its first use, which keeps star
     from markovtext.chains.chain import Chain
     from markovtext.decoding.bayes import Reading
     from markovtext.decoding.spelling.results import Corrected
+    from markovtext.remix.replying import Replier
     from markovtext.remix.text import TextRemixer
     from markovtext.remix.tracing import Traced
     from markovtext.scoring.results import Evaluation, Score
@@ -109,6 +111,12 @@ class Model:
     ) -> "list[str] | list[Traced]":
         """`count` remixes, which are new, distinct and balanced unless `raw=True`."""
         return self._remixes("Model.remixes", count, trace, options)
+
+    def reply(self, message: str, **options: Unpack[ReplyOptions]) -> str:
+        """A remix on the message's topic, or else any. If there is none, NoRemixError says why."""
+        given = checked("Model.reply", ReplyOptions, options)
+        self._served(given)
+        return self._replier.reply(message, given)
 
     @overload
     def verse(self, *, trace: Literal[True], **options: Unpack[VerseOptions]) -> "Traced": ...
@@ -316,6 +324,12 @@ class Model:
 
         parts = self._parts
         return TextRemixer(needed(parts.corpus), needed(parts.counts), lambda: parts.copies)
+
+    @cached_property
+    def _replier(self) -> "Replier":
+        from markovtext.remix.replying import Replier
+
+        return Replier(self._remixer, needed(self._parts.corpus), self._order)
 
     @cached_property
     def _poet(self) -> "Poet":

@@ -270,7 +270,11 @@ class TrainingOptions(FileOptions, TextOptions, TokenOptions, OrderOption, Smoot
     """The keywords of `train` and `load`."""
 
 
-class RemixOptions(DrawingOptions, SteeringOptions, LengthOptions, PassageOptions, OrderOption):
+class ReplyOptions(DrawingOptions, SteeringOptions, LengthOptions, OrderOption):
+    """The keywords of `reply`."""
+
+
+class RemixOptions(ReplyOptions, PassageOptions):
     """The keywords of `remix` and `remixes`."""
 
 

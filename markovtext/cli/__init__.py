@@ -6,7 +6,7 @@ The modules here import the library inside each command, so that --help does not
 import click
 
 from markovtext import __version__
-from markovtext.cli import chains, correcting, decoding, models, remixing, scoring, verse
+from markovtext.cli import bots, chains, correcting, decoding, models, remixing, scoring, verse
 from markovtext.cli.running import Commands
 
 
@@ -14,6 +14,7 @@ from markovtext.cli.running import Commands
     cls=Commands,
     jobs={
         "Make text": [remixing.remix, verse.verse],
+        "Run a bot": [bots.learn, bots.reply, bots.forget],
         "Keep and inspect models": [models.train, models.info, models.examples],
         "Score text": [scoring.score, scoring.perplexity, scoring.next_],
         "Pick the likeliest": [

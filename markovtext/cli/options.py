@@ -49,6 +49,10 @@ def flags(*groups: type, repeated: bool = False) -> Callable[[Function], Functio
     return together(*options)
 
 
+def once(name: str, metavar: str, help: str) -> Callable[[Function], Function]:
+    return click.option(name, metavar=metavar, help=help, multiple=True, callback=_only_one)
+
+
 def _several(ctx: click.Context, param: click.Parameter, typed: tuple[object, ...]) -> object:
     return typed or None
 

@@ -70,7 +70,8 @@ def remixes(source: Remixable, count: int, request: Request) -> list[str]:
     plan = Plan.of(count, request, source.index, source.avoidance)
     space = source.space(plan)
     check_rules(plan, space.text_rules)
-    collector = Collector(plan, [*plan.rules(space.longest), *space.text_rules], space.dress)
+    last = [request["last_rule"](plan)] if "last_rule" in request else []
+    collector = Collector(plan, [*plan.rules(space.longest), *space.text_rules, *last], space.dress)
     _Search(space, plan, collector, rng).run()
     return collector.found
 
@@ -86,13 +87,18 @@ class _Search:
         space, plan = self.space, self.plan
         if space.fluent and self._drawn_fluently(space.fluent):
             return
+        hasty = plan.request.get("hasty")  # the caller has other requests to try
+        if hasty and space.fluent:
+            raise failures.gave_up(plan, self.collector)
         proposal = self._unguided()
-        if (
-            self._drawn(proposal, FIRST_WORK, 300, _MOST_AT_ONCE // (space.usual + 1) + 1)
-            or self._listed(None, FIRST_LISTING_WORK)
-            # Go on drawing for about as long as a guide would take to make.
-            or self._drawn(proposal, min(20 * len(space.graph.tokens), FREE_WORK), 5_000)
-        ):
+        if self._drawn(proposal, FIRST_WORK, 300, _MOST_AT_ONCE // (space.usual + 1) + 1):
+            return
+        if self._listed(None, FIRST_LISTING_WORK):
+            return
+        if hasty:
+            raise failures.gave_up(plan, self.collector)
+        # Go on drawing for about as long as a guide would take to make.
+        if self._drawn(proposal, min(20 * len(space.graph.tokens), FREE_WORK), 5_000):
             return
         guide = self._guide(plan) if plan.asked else None
         if guide and not len(guide.nodes):

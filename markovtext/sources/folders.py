@@ -18,7 +18,7 @@ from markovtext.sources.streams import Binary, open_bytes, read_errors
 
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
-_MODELS = (".markov", ".arpa", ".toml")
+_MODELS = (".markov", ".arpa", ".toml", ".brain", ".brain-wal", ".brain-shm")
 
 
 class Entry(NamedTuple):

@@ -1,11 +1,13 @@
 """Names of files, columns and speakers: how they are compared, and how they are shown."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
+from markovtext._support.paths import StrPath
 from markovtext._support.printing import printable
 
 MOST_LISTED = 20
@@ -25,7 +27,11 @@ def bare(name: str) -> str:
 
 
 def same_speaker(name: str, typed: str) -> bool:
-    return folded(name).lstrip("~@ ") == folded(typed).lstrip("~@ ")
+    return speaker_key(name) == speaker_key(typed)
+
+
+def speaker_key(name: str) -> str:
+    return folded(name).lstrip("~@ ")
 
 
 def known_as(names: Sequence[str], speaker: str | None) -> str:
@@ -38,6 +44,10 @@ def suffix_of(name: str) -> str:
     """'.csv' for 'Posts.CSV' and for 'posts.csv.gz'."""
     path = PurePath(name.lower())
     return PurePath(path.stem).suffix if path.suffix in (".gz", ".bz2", ".xz") else path.suffix
+
+
+def is_brain(path: StrPath) -> bool:
+    return os.fspath(path).lower().endswith(".brain")
 
 
 def comma_list(names: Iterable[str]) -> str:

@@ -20,6 +20,7 @@ from markovtext.sources.files import TextFile, as_text, decoding_errors, not_tex
 from markovtext.sources.folders import ZIP, Entry, PassedOver, chosen, folder_entries, zip_entries
 from markovtext.sources.formats.detection import document_of
 from markovtext.sources.formats.dialogue import as_play
+from markovtext.sources.names import is_brain
 from markovtext.sources.options import ReadOptions
 from markovtext.sources.selection import Selection
 from markovtext.sources.streams import STDIN, Binary, open_bytes, shown_name, unpacked
@@ -53,6 +54,10 @@ def read(
 
         for document in read_corpus(address, pretokenized):
             yield selection.apply(document, document.name)
+    elif is_brain(path):
+        from markovtext.sources.brain_file import read_brain
+
+        yield selection.apply(read_brain(path, name, options.speaker), name)
     else:
         place = shown_name(path).rstrip("/")
         for document in _FileTree(options, pretokenized).documents(path, place):

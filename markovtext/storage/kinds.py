@@ -10,6 +10,7 @@ from markovtext._support.paths import StrPath
 from markovtext._support.writing import target_of
 from markovtext.errors import MarkovTextError, UsageError
 from markovtext.sources.limits import Budget
+from markovtext.sources.names import is_brain
 from markovtext.sources.streams import STDIN, open_bytes, shown_name, unpacked
 from markovtext.tokens.markers import ARPA_OPENING
 
@@ -59,6 +60,8 @@ def kind_named(path: StrPath) -> Kind:
 
 def _head(path: StrPath) -> str:
     """The start, decompressed, of a file or of standard input, which keeps them."""
+    if is_brain(path):  # only SQLite may open one
+        return ""
     if path != STDIN and not os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long name)
         return ""
     with open_bytes(path) as file:

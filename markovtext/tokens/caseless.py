@@ -49,7 +49,7 @@ class CaselessIndex:
         word = caseless(spelling)
         may_lack_stop = len(word) > 1 and keeps_its_stop(word.capitalize())  # as in "Mr Knightley"
         cuts_words = self.vocabulary.tokenizer.name == "default"
-        table, groups = self._groups
+        table, groups = self.groups
         found = table.find(Spans.of([word, word + "."] if may_lack_stop and cuts_words else [word]))
         return np.concatenate([(groups == group).nonzero()[0] for group in found]).astype(np.int32)
 
@@ -67,7 +67,7 @@ class CaselessIndex:
         return " " + caseless(self.vocabulary.table.text())
 
     @cached_property
-    def _groups(self) -> tuple[StringTable, Ints]:
+    def groups(self) -> tuple[StringTable, Ints]:
         """The distinct caseless spellings, and each token's number among them."""
         builder = TableBuilder()
         groups = builder.add(Spans.split(self._text.encode()))

@@ -28,7 +28,7 @@ def test_each_help_has_an_example_and_those_on_bundled_sources_work(run, name, t
     examples = re.findall(rf"(?m)^ +markovtext ({name}\b.*)", run(name, "--help").stdout)
     assert examples
     for example in examples:
-        if ".txt" not in example and ".markov" not in example and "| dot" not in example:
+        if not re.search(r"\.txt|\.markov|\.brain|\| dot", example):
             assert run(*shlex.split(example), "--quiet").exit_code == 0, example
 
 

@@ -1,0 +1,165 @@
+"""A reply: a remix that has a telling word of a message, and neither echoes it nor notifies."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+
+from markovtext._support.arrays import Bools, Floats
+from markovtext.errors import NoRemixError, UsageError
+from markovtext.options import MOST_CONTAINS
+from markovtext.remix.plan import Plan, Request, check_request
+from markovtext.remix.rule import Rule
+from markovtext.remix.search import remixes
+from markovtext.remix.text import TextRemixer
+from markovtext.sampling.drafts import Drafts
+from markovtext.sampling.sampler import generator
+from markovtext.sources.options import STRIPPABLE
+from markovtext.sources.stripping import Stripper
+from markovtext.tokens.corpus import Corpus
+from markovtext.tokens.spelling import caseless
+from markovtext.tokens.strings.spans import Spans
+from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.words import is_word
+
+LONGEST_MESSAGE = 4_096  # characters, which is as many as chat apps allow
+_MOST_TOPICS = 4  # words that are tried before any remix will do
+
+
+class Checked(Rule):
+    """The request's "checks" of the finished text, which are slow, and so come last."""
+
+    name = "the rule against echoes, mentions, links and phone numbers"
+    advice = "Add text"
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, checks = plan, plan.request["checks"]
+        self._passes = cache(lambda text: all(check(text) for check in checks))
+
+    def holds(self, drafts: Drafts) -> Bools:
+        passing = np.zeros(drafts.size, np.bool_)
+        for index, text in enumerate(self._plan.prompt.texts(drafts)):
+            passing[index] = self._passes(text)
+            if passing[index] and self._plan.request.get("fluent"):
+                break  # one is enough, unless an exact draw must choose among them all
+        return passing
+
+
+def checking(request: Request, check: Callable[[str], bool]) -> Request:
+    return request | {"checks": [*request["checks"], check]}
+
+
+def answering(message: str, given: Request) -> Request:
+    """The request for a reply, with one generator for all its tries."""
+    check_request(1, given)
+    heard = spaced(bare_words(message))
+
+    def is_safe(text: str) -> bool:
+        """Stripping the source is not enough, as a seam can join two harmless numbers."""
+        return stripped([text]) == [text]
+
+    def is_no_echo(text: str) -> bool:
+        words = bare_words(text)
+        return not any(run in heard for run in runs_of(words, max(4, len(words) // 2 + 1)))
+
+    rng, checks = generator(given.get("seed")), [is_safe, is_no_echo] if message else [is_safe]
+    return given | {"seed": rng, "trace": False, "checks": checks, "last_rule": Checked}
+
+
+def stripped(texts: list[str]) -> list[str]:
+    return list(Stripper(STRIPPABLE, Counter()).each(texts))
+
+
+def as_heard(message: str) -> str:
+    if not isinstance(message, str):
+        raise UsageError(f"a message must be a str, not {type(message).__name__}.")
+    return stripped([message[:LONGEST_MESSAGE].encode(errors="ignore").decode()])[0]
+
+
+def words_of(text: str, tokenizer: Tokenizer | None = None) -> list[str]:
+    """As --contains compares them."""
+    return caseless(" ".join(filter(is_word, (tokenizer or Tokenizer()).spell(text)))).split()
+
+
+@lru_cache(maxsize=1024)
+def _is_mark(character: str) -> bool:
+    return not (character.isalnum() or unicodedata.category(character) in ("Mn", "Mc"))
+
+
+def bare(word: str) -> str:
+    """As the rules against copying compare them."""
+    return word if word.isalnum() else "".join(c for c in word if not _is_mark(c))
+
+
+def bare_words(text: str) -> list[str]:
+    return list(map(bare, words_of(text)))
+
+
+def spaced(words: Sequence[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def runs_of(words: Sequence[str], length: int) -> Iterator[str]:
+    """Each run of so many words, or else all the words."""
+    return (spaced(words[at : at + length]) for at in range(max(len(words) - length, 0) + 1))
+
+
+def topics(words: Sequence[str], counts: Floats, request: Request) -> list[Request]:
+    """The request with each of the rarest known words, the rarest first. Numbers tell little."""
+    required = request.get("contains", ())
+    known = {w: n for w, n in zip(words, counts, strict=True) if n and any(map(str.isalpha, w))}
+    rarest = sorted(known, key=lambda word: (known[word], -len(word)))[:_MOST_TOPICS]
+    has_room = len(required) < MOST_CONTAINS
+    return [request | {"contains": (word, *required)} for word in rarest if has_room]
+
+
+class Replier:
+    def __init__(self, remixer: TextRemixer, corpus: Corpus, order: int) -> None:
+        self._remixer, self.corpus, self._order = remixer, corpus, order
+
+    def reply(self, message: str, request: Request) -> str:
+        message = as_heard(message)
+        request = answering(message, request)
+        words = words_of(message, self.corpus.vocabulary.tokenizer)
+        found = map(self.quickly, topics(words, self.counts(words), request))
+        return next(filter(None, found), None) or self.surely(request)
+
+    def counts(self, words: Sequence[str]) -> Floats:
+        """How often the text has each of these `words_of` a message."""
+        table, _ = self._remixer.index.groups
+        return self._counts.take(table.find(Spans.of(words)))
+
+    def quickly(self, request: Request) -> str | None:
+        """A remix by the cheap ways alone, starting with the one that reads best."""
+        for way in self._ways(request):
+            with suppress(NoRemixError):
+                return remixes(self._remixer, 1, request | way | {"hasty": True})[0]
+        return None
+
+    def surely(self, request: Request) -> str:
+        surest = request | self._ways(request)[-1]
+        return self.quickly(request) or remixes(self._remixer, 1, surest)[0]
+
+    def _ways(self, request: Request) -> list[Request]:
+        order = request.get("order", self._order)
+        by_word = self.corpus.vocabulary.tokenizer.unit == "word"
+        if is_exact(request) or not (order and by_word):
+            return [{"order": order}]
+        orders = [order] if "order" in request or order == 1 else [order, 1]
+        fluent: list[Request] = [{"order": order, "fluent": True} for order in orders]
+        return [*fluent, {"order": orders[-1], "fluent": False}]
+
+    @cached_property
+    def _counts(self) -> Floats:
+        """By caseless group, and then a 0 for a word that is absent."""
+        table, groups = self._remixer.index.groups
+        by_token = np.bincount(self.corpus.tokens, minlength=len(groups))
+        return np.bincount(groups, by_token, len(table) + 1).astype(np.float64)
+
+
+def is_exact(request: Request) -> bool:
+    named = any(map(request.get, ("raw", "length", "temperature")))
+    return named or request.get("fluent") is False
