@@ -18,11 +18,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def has_brown():
+def has_nltk_data():
     import nltk.corpus
 
     try:
-        return bool(nltk.corpus.brown.fileids())
+        return all(getattr(nltk.corpus, n).fileids() for n in ("brown", "gutenberg", "cmudict"))
     except LookupError:
         return False
 
@@ -52,7 +52,7 @@ def test_examples_give_the_output_shown(page, tmp_path, monkeypatch, environment
             names = example.globs
         elif "nltk:" not in block:
             run_console(block, bare)
-        elif has_brown():
+        elif has_nltk_data():
             run_console(block, environment)
 
 

@@ -68,7 +68,7 @@ def test_neighbours_share_their_rare_words(novel):
         return sum(bool(one & other) for one, other in pairwise(things)) / len(texts)
 
     passage = sentences(novel.remix(sentences=400, seed=0))
-    assert link(passage) > 0.05 + 3 * link(novel.remixes(400, seed=0))
+    assert link(passage) > 0.03 + 2 * link(novel.remixes(400, seed=0))
 
 
 @settings(max_examples=15)

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from markovtext._support.arrays import Bools, Floats, Ints, among, owners, ragged, run_starts
-from markovtext.remix.fluent.likeness import appeal_of, classes_of, surroundings
+from markovtext.remix.fluent.likeness import COMMON, appeal_of, classes_of, surroundings
 from markovtext.remix.fluent.marks import Quotes, are_sentences
 from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.sampler import draw_indices
@@ -23,6 +23,7 @@ _BITS = 21  # a shard's places, groups and distinct tokens are each numbered in 
 
 # About how many of the walks from a sentence of so many tokens give a remix that copies little.
 _SIZES, _SUCCESSES = (7, 10, 14, 20), (0.05, 0.2, 0.6, 0.9)
+_FILLER = 0.1  # a sequence with only common words counts as having this share of rare ones
 
 
 class Places:
@@ -65,6 +66,7 @@ class Places:
         self.described = surroundings(
             self.tokens, order, classes, words, self.spoken, self.ahead, self.behind
         )
+        self._is_rare = classes >= COMMON
         self.appeal = appeal_of(self.tokens, counts, self.group_sizes)
 
     def having(self, ids: Ints) -> Ints:
@@ -93,8 +95,9 @@ class Places:
         """
         sizes = np.arange(200.0)
         counts = np.bincount(np.minimum(self.sizes, len(sizes) - 1), minlength=len(sizes))
-        for power in np.arange(0, 8, 0.25):
-            odds: Floats = np.maximum(sizes, _SIZES[0]) ** -power
+        long = max(1.5 * _median(counts), _SIZES[1])  # from here on, the text's own mix is kept
+        for power in np.arange(0, 16, 0.25):
+            odds: Floats = sizes.clip(_SIZES[0], long) ** -power
             odds[: _SIZES[0]] *= 1e-3  # too short to be changed enough
             if _median(counts * odds * np.interp(sizes, _SIZES, _SUCCESSES)) <= _median(counts):
                 break
@@ -102,7 +105,10 @@ class Places:
 
     @cached_property
     def opening_odds(self) -> Floats:
-        return self.odds_by_size.take(self.sizes, mode="clip")
+        """Seams among common words fit best, so starts among rare ones are favoured to match."""
+        rare = np.add.reduceat(self._is_rare, self.openings, dtype=np.int32) / self.sizes
+        odds: Floats = self.odds_by_size.take(self.sizes, mode="clip") * np.sqrt(rare + _FILLER)
+        return odds
 
     @cached_property
     def _grouped_tokens(self) -> Ints:

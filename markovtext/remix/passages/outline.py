@@ -39,7 +39,7 @@ class Outlines:
             (paragraph,) = draw_indices(odds, 1, rng)
         while True:
             yield range(*self._bounds[paragraph : paragraph + 2])
-            paragraph = (paragraph + rng.geometric(0.8)) % len(firsts)
+            paragraph = (paragraph + rng.geometric(0.9)) % len(firsts)
             if not odds[paragraph] or (sources[0] != sources[-1] and rng.random() < _JUMPS):
                 (paragraph,) = draw_indices(odds, 1, rng)
 
