@@ -24,6 +24,7 @@ from benchmarks.measure import (
 )
 
 SENTENCES = 2000
+MEASURES = ("wrong words left", "good words broken")
 
 Corrector = Callable[[list[str]], list[str]]
 
@@ -31,7 +32,6 @@ Corrector = Callable[[list[str]], list[str]]
 class Errors(NamedTuple):
     left: float  # of all words
     broken: float  # of the words that were typed well
-    fixed: float  # of the typos
 
 
 def rows() -> Iterator[Row]:
@@ -58,16 +58,15 @@ def against_peers(name: str, train: list[str], test: list[str]) -> Iterator[Row]
         except ImportError:
             yield skipped(f"`correct` on {name}, beside {peer}", f"{peer} is not installed")
             continue
-        theirs = errors(meant, typed, corrector(typed))
-        for what, own, other in zip(
-            ("wrong words left", "good words broken"), ours, theirs, strict=False
-        ):
+        answers: list[list[str]] = []  # of the timed runs, since JamSpell is slow
+        times = best_of_turns(
+            partial(model.corrections, typed), partial(_run, corrector, typed, answers), repeats=2
+        )
+        theirs = errors(meant, typed, answers[0])
+        for what, own, other in zip(MEASURES, ours, theirs, strict=True):
             result = f"{abs(1 - own / other):.0%} {'fewer' if own <= other else 'more'}"
             work = f"`correct` on {name}, beside {peer}: {what}"
             yield Row(work, f"{own:.2%}", f"{peer}: {other:.2%}", result)
-        times = best_of_turns(
-            partial(model.corrections, typed), partial(corrector, typed), repeats=2
-        )
         yield race(f"`correct` on {name}, beside {peer}: {words:,} words", times[0], peer, times[1])
 
 
@@ -147,9 +146,7 @@ def errors(meant: list[str], typed: list[str], corrected: list[str]) -> Errors:
         tally.update(zip(map(str.__eq__, truth, before), right, strict=True))
     broken, missed = tally[True, False], tally[False, False]
     good = broken + tally[True, True]
-    return Errors(
-        (broken + missed) / tally.total(), broken / good, 1 - missed / (tally.total() - good)
-    )
+    return Errors((broken + missed) / tally.total(), broken / good)
 
 
 def _changed(what: str, model: markovtext.Model, clean: list[str]) -> Row:
@@ -157,6 +154,10 @@ def _changed(what: str, model: markovtext.Model, clean: list[str]) -> Row:
     words = sum(any(map(str.isalpha, word)) for text in clean for word in text.split())
     share = sum(len(change.typed.split()) for change in changes) / words
     return Row(f"`correct` on clean text: words changed in {what}", f"{share:.2%}")
+
+
+def _run(corrector: Corrector, typed: list[str], answers: list[list[str]]) -> None:
+    answers.append(corrector(typed))
 
 
 def _times(ratio: float) -> str:
