@@ -13,8 +13,15 @@ from markovtext._support.printing import printable
 from markovtext._support.progress import tracked
 from markovtext.bots.memory import Memory, is_quick
 from markovtext.bots.messages import Learned, gist_of, having, name_of, prepared, said_in
-from markovtext.errors import MarkovTextError, NoRemixError, UsageError, checked, did_you_mean
-from markovtext.loading import kinds_of
+from markovtext.errors import (
+    MarkovTextError,
+    NoRemixError,
+    UsageError,
+    checked,
+    did_you_mean,
+    refuse,
+)
+from markovtext.loading import file_options_of, kinds_of
 from markovtext.model import Model
 from markovtext.options import FileOptions, RemixOptions, ReplyOptions
 from markovtext.remix import replying
@@ -71,10 +78,12 @@ class Brain:
 
     def learn_from(self, source: StrPath, **options: Unpack[FileOptions]) -> int:
         """Learn a chat export, with its speakers, or any other text. It gives the number added."""
-        reading = ReadOptions(**checked("Brain.learn_from", FileOptions, options))
+        given = checked("Brain.learn_from", FileOptions, options)
         if kinds_of((source,)) != ["text"]:
             raise MarkovTextError(f"{source} is a model, and a brain learns text. Give the text.")
-        return self._learn_all(said_in(read(source, reading)))
+        if not file_options_of(source, {}):
+            refuse(given, ["encoding"], f"is for your own text files, and {source} is not one")
+        return self._learn_all(said_in(read(source, ReadOptions(**given))))
 
     def forget(
         self, *, speaker: Name = None, id: Name = None, containing: str | None = None

@@ -23,6 +23,7 @@ from markovtext.remix.text import LEAST_FLUENT
 from markovtext.sources.brain_file import BrainFile
 from markovtext.sources.documents import Document, Record
 from markovtext.tokens import traits
+from markovtext.tokens.spelling import caseless
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.strings.table import ABSENT, StringTable, TableBuilder
 from markovtext.tokens.tokenizer import Tokenizer
@@ -58,7 +59,7 @@ class Older:
     def partners(self, text: str, word: str, rng: np.random.Generator) -> list[str]:
         """Messages that share a pair of tokens with `text` near the word, or else one token."""
         corpus, spellings = self.corpus, Tokenizer().spell(text)
-        at = [word in words_of(token) for token in spellings].index(True)
+        at = [word in caseless(token).split() for token in spellings].index(True)
         ids = corpus.vocabulary.find(spellings[max(at - _SEAMS, 0) : at + _SEAMS + 1])
         start = int(rng.integers(max(len(corpus.tokens) - _SEARCHED, 1)))
         tokens, found = corpus.tokens[start : start + _SEARCHED], []

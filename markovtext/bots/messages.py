@@ -72,17 +72,17 @@ def name_of(option: str, value: object) -> str:
 
 def having(phrase: str) -> Callable[[str], bool]:
     """Whether a text has these whole words, in any case and with any marks between them."""
+    import regex  # unlike `re`, it takes a vowel sign for part of its word
 
     def plain(text: str) -> str:
         return caseless(unicodedata.normalize("NFKC", re.sub(f"[{INVISIBLE}]", "", text)))
 
-    typed, letter = plain(phrase), rf"[^\W_{UNSPACED}]"
-    if not (pieces := re.findall(r"[^\W_]+", typed) or typed.split()):
+    if not (typed := plain(phrase).strip()):
         raise UsageError("there is nothing to look for. Give a word or a phrase to forget.")
-    pattern = r"[\W_]*".join(map(re.escape, pieces))
-    before = f"(?<!{letter})" if re.match(letter, pieces[0]) else ""
-    after = f"(?!{letter})" if re.match(letter, pieces[-1][-1]) else ""
-    search = re.compile(before + pattern + after).search
+    pieces, letter = regex.split(r"(?<=[^\W_])[\W_]+(?=[^\W_])", typed), rf"[^\W_{UNSPACED}]"
+    before = f"(?<!{letter})" if regex.match(letter, typed[0]) else ""
+    after = f"(?!{letter})" if regex.match(letter, typed[-1]) else ""
+    search = regex.compile(before + r"[\W_]+".join(map(regex.escape, pieces)) + after).search
     return lambda text: bool(search(plain(text)))
 
 

@@ -14,7 +14,7 @@ from markovtext.options import MOST_CONTAINS
 from markovtext.remix.plan import Plan, Request, check_request
 from markovtext.remix.rule import Rule
 from markovtext.remix.search import remixes
-from markovtext.remix.text import TextRemixer
+from markovtext.remix.text import LEAST_FLUENT, TextRemixer
 from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.sampler import generator
 from markovtext.sources.options import STRIPPABLE
@@ -149,8 +149,10 @@ class Replier:
         if is_exact(request) or not (order and by_word):
             return [{"order": order}]
         orders = [order] if "order" in request or order == 1 else [order, 1]
-        fluent: list[Request] = [{"order": order, "fluent": True} for order in orders]
-        return [*fluent, {"order": orders[-1], "fluent": False}]
+        ways: list[Request] = [{"order": n, "fluent": f} for n in orders for f in (True, False)]
+        if len(orders) > 1 and len(self.corpus.tokens) >= LEAST_FLUENT:
+            del ways[1]  # a large text has enough seams at order 1, and is slow to run backwards
+        return ways
 
     @cached_property
     def _counts(self) -> Floats:

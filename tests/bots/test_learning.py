@@ -172,10 +172,13 @@ def test_forgetting_also_erases_what_an_edit_replaced(brain, tmp_path):
 
 @pytest.mark.parametrize(
     ("containing", "count"),
-    [("cat", 2), ("elm street", 1), ("CAT'S", 1), ("東京", 1), ("🦓", 1), ("ducat", 0), (".*", 0)],
+    [
+        *[("cat", 2), ("elm street", 1), ("CAT'S", 1), ("東京", 1), ("🦓", 1), ("किला", 1)],
+        *[("ducat", 0), (".*", 0), ("a++", 0), ("edu cation", 0), ("केला", 0)],
+    ],
 )
 def test_containing_matches_whole_words(brain, containing, count):
-    brain.learn_each(["a Cat", "the cat’s 🦓", "education", "on Elm-Street", "私は東京に行く"])
+    brain.learn_each(["a Cat", "the cat’s 🦓", "education किला", "on Elm-Street", "私は東京に行く"])
     assert brain.forget(containing=containing) == count
 
 
@@ -220,3 +223,5 @@ def test_wrong_arguments(brain):
             wrong()
     with pytest.raises(MarkovTextError, match="is a model"):
         brain.learn_from("example:weather")
+    with pytest.raises(UsageError, match="encoding"):
+        brain.learn_from("example:small-talk", encoding="cp1252")
