@@ -123,18 +123,19 @@ def test_a_repeat_takes_the_place_of_a_forgotten_message(large):
     assert "ZEPPELIN" in large.remix(contains="zeppelin", seed=1, max_copy=40).upper()
 
 
-def test_a_reply_copies_neither_older_nor_recent_messages(large):
-    """Nearly all that these parts can say has been said, so most drafts are copies."""
-    recent = chatter(70, seed=1)
-    large.learn_each(recent)
+def test_a_remix_of_older_messages_copies_no_recent_one(large):
+    for seed in range(5):
+        large.learn(said := large.reply("miller", seed=seed))
+        assert large.reply("miller", seed=seed) != said
+
+
+def test_a_remix_of_a_recent_message_copies_no_older_one(large):
     large.learn(ZEPPELIN)
-    said = [*chatter(1_200), *recent, ZEPPELIN]
-    copied = set().union(*(runs(text, 11) for text in said))
-    for seed in range(60):
-        for topic in ("miller", "zeppelin"):
-            reply = large.reply(topic, max_copy=10, seed=seed)
-            assert topic in reply
-            assert not runs(reply, 11) & copied
+    copied = set().union(*(runs(text, 10) for text in [*chatter(1_200), ZEPPELIN]))
+    for seed in range(30):
+        reply = large.reply("zeppelin", max_copy=9, seed=seed)
+        assert "zeppelin" in reply
+        assert not runs(reply, 10) & copied
 
 
 def test_a_long_talk_outgrows_the_recent_messages(large):

@@ -64,4 +64,4 @@ def test_the_bot_of_the_recipe_talks(tmp_path, environment):
         return subprocess.check_output([sys.executable, "-c", bot], **settings).splitlines()
 
     first, _, third, last = talk("we like tea\nthey like rain\ntea\n!forget me\n")
-    assert (first, third, last) == ("Tell me more.", "they like tea", "Forgot 3 messages.")
+    assert (first, third, last) == ("Tell me more.", "they like tea", "Messages forgotten: 3")
