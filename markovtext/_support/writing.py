@@ -1,7 +1,6 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -50,7 +49,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         try:
             with file:
                 with suppress(FileNotFoundError):
-                    shutil.copymode(target, draft)  # a private model stays private
+                    draft.chmod(target.stat().st_mode)  # a private model stays private
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

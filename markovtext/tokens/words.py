@@ -10,22 +10,32 @@ from markovtext.tokens.cleaning import UNSPACED, ranges_in
 from markovtext.tokens.spelling import GLUE, SPACE
 
 _UNSPACED_RANGES = ranges_in(UNSPACED)
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
-_RUN = rf"{_LETTER}[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+"
-_IN_ADDRESS = rf"""[^()<>"“”«»{UNSPACED}]"""
-_TOKEN = rf"""(?V1x)
-    (?i:https?://|www\.(?=[a-z0-9]))(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}*+\))+ (?<![.,;:!?'’\]}}])
-  | (?i:https?://|www\.(?=[a-z0-9])){_IN_ADDRESS}+ (?<![.,;:!?'’\]}}])
+_TOKEN = r"""(?x)
+    (?i:https?://|www\.(?=[a-z0-9]))(?:{in_link}++|\({in_link}*+\))+ (?<![.,;:!?'’\]}}])
+  | (?i:https?://|www\.(?=[a-z0-9])){in_link}+ (?<![.,;:!?'’\]}}])
   | (?<![\w.+\-])[a-zA-Z0-9][\w.+\-]{{0,63}}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)++
-  | (?<!\w)[@\#][\w--[{UNSPACED}]]++
+  | (?<!\w)[@\#]{in_name}++
   | <a?:[a-zA-Z0-9_]++:[0-9]++> | (?<!\w):[a-z0-9_+\-]{{2,64}}+:(?!\w)
   | (?:[:;]-?[()]|(?<!\w)(?:[:;=]-?[DPp]|:'\(|<3))(?!\w)
-  | (?<!\w)(?:\p{{L}}\.){{2,6}}(?!\w) | Ph\.D\.
+  | (?<!\w)(?:{letter}\.){{2,6}}(?!\w) | Ph\.D\.
   | (?:^’|(?<!\w)'(?=(?i:tis|twas|twill|twould|em|cause|til|\d0s)\b))?
-    {_RUN}(?:[\-‐'’&]{_RUN}|_{_RUN}|(?<=\d)[.,:/](?=\d){_RUN}|\.(?:com|org|net|edu|gov|io)\b)*+
+    {run}(?:[\-‐'’&]{run}|_{run}|(?<=\d)[.,:/](?=\d){run}|\.(?:com|org|net|edu|gov|io)\b)*+
   | \.{{2,}} | -{{2,}} | [!?]+ | \*+ | `` | ''
-  | \X
+  | {character}
 """
+_IN_ANY_SCRIPT = "(?V1)" + _TOKEN.format(
+    in_link=rf"""[^()<>"“”«»{UNSPACED}]""",
+    in_name=rf"[\w--[{UNSPACED}]]",
+    letter=r"\p{L}",
+    run=rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
+    rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]*+",
+    character=r"\X",
+)
+# For Latin text, `re` has all that it takes, and is far quicker to start.
+_IN_LATIN = _TOKEN.format(
+    in_link='[^()<>"“”«»]', in_name=r"\w", letter=r"[^\W\d_]", run=r"[^\W_]++", character="."
+)
+_IS_LATIN = re.compile("[!-~¡£§«°»¿-ÿŒœ‐-‟…€]*+").fullmatch
 _SIMPLE = re.compile(
     r"""(["“«(\[_]*+)((?:[a-zA-Z0-9À-ÖØ-öø-ɏΑ-ΡΣ-ωА-я]++(?:[-'’](?=[^\W_])|(?<=\d)[.,:](?=\d))?)++)"""
     r"""((?<=\w)[-.,;:!?"”»)\]_]*+)"""
@@ -75,7 +85,9 @@ def is_unspaced(token: str) -> bool:
 
 @cache
 def _finder(pattern: str) -> Callable[[str], list[str]]:
-    import regex  # slow to import and to compile, and a saved model can remix without it
+    if pattern is _IN_LATIN:
+        return re.compile(pattern).findall
+    import regex  # slow to import and to compile
 
     return regex.compile(pattern).findall
 
@@ -90,7 +102,7 @@ def _pieces(text: str) -> list[str]:
     """The chunk in pieces. A word keeps the stop of "Mr." and the apostrophe of "horses'"."""
     pieces: list[str] = []
     quoted = text.startswith(("'", "‘", "`"))
-    for piece in _finder(_TOKEN)(text):
+    for piece in _finder(_IN_LATIN if _IS_LATIN(text) else _IN_ANY_SCRIPT)(text):
         word = pieces[-1] if pieces else ""
         if (piece == "." and keeps_its_stop(word)) or (
             piece in "'’" and not quoted and word.endswith(("s", "S"))

@@ -91,6 +91,17 @@ def test_the_short_cut_for_simple_chunks_changes_nothing(parts):
     assert words.word_tokens(chunk) == words.spelled(chunk, words._pieces)
 
 
+LATIN = [c for c in map(chr, range(0x2100)) if words._IS_LATIN(c)]
+SPECIAL = ["http://", "www.", ".com", "'tis", ":-)", "a.b.", "@a", "x@y.z", "1,2", "--", "Ph.D."]
+
+
+@given(st.lists(st.sampled_from(LATIN) | st.sampled_from(SPECIAL), min_size=1, max_size=8))
+@settings(max_examples=500)
+def test_latin_text_is_cut_as_any_script_is(parts):
+    for chunk in ("".join(parts), *(f"a{part}b" for part in parts), *(f"#{p}.{p}." for p in parts)):
+        assert words._finder(words._IN_LATIN)(chunk) == words._finder(words._IN_ANY_SCRIPT)(chunk)
+
+
 @given(texts, tokenizers)
 def test_joining_gives_back_the_text(text, tokenizer):
     text = " ".join(unicodedata.normalize("NFC", text).split())
