@@ -49,7 +49,7 @@ def choose(
     """The likeliest ways to fill the slots of a pattern."""
     check_request(scorer, top, whole)
     slots = parse(pattern)
-    stretches = _stretches(slots, Segmenter(scorer.vocabulary.tokenizer, pattern))
+    stretches = _stretches(slots, Segmenter(scorer.queries, pattern))
     wordings = _wordings(scorer.vocabulary, [stretch.segments for stretch in stretches])
     edges = [Edge(source, target, wordings[key], log10) for source, target, key, log10 in stretches]
     readings = best_readings(edges, scorer, top, whole)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from markovtext.tokens.brackets import OPENING_QUOTES, STRAIGHT_QUOTES
 from markovtext.tokens.cleaning import clean
-from markovtext.tokens.tokenizer import Tokenizer
+from markovtext.tokens.queries import Queries
 from markovtext.tokens.words import graphemes, is_unspaced
 
 # After one of these, how a chunk is cut can depend on characters that are far apart.
@@ -26,8 +26,11 @@ class Segment(NamedTuple):
 
 
 class Segmenter:
-    def __init__(self, tokenizer: Tokenizer, pattern: str) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, queries: Queries, pattern: str) -> None:
+        tokenizer = queries.vocabulary.tokenizer
+        # A sentence's end is judged by the word before it and one character after it.
+        is_prose = tokenizer.unit == "word" and not tokenizer.verbatim
+        self._cut = queries.spellings if is_prose else tokenizer.spell
         self._spaces = re.compile(r"\s+", re.ASCII if tokenizer.verbatim else 0)
         unspaced = sorted(filter(is_unspaced, set(pattern)))
         # The letters that always start a token. But which way a quote faces depends on the words
@@ -39,8 +42,8 @@ class Segmenter:
             self._starters = (
                 set() if _INNER_STOP.search(pattern) else set(filter(str.isalnum, unspaced))
             )
-        # All that tokens can depend on beyond a space: the end, or which kind of script is next.
-        self._sequels = ["", "a", *unspaced[:1]]
+        # All that tokens can depend on beyond a space: the end, or which kind of letter is next.
+        self._sequels = ["", "a", "A", *unspaced[:1]]
         self._known: dict[tuple[str, str], tuple[str, ...]] = {}
 
     def tidy(self, text: str) -> str:
@@ -82,7 +85,7 @@ class Segmenter:
 
     def _spell(self, text: str, sequel: str) -> tuple[str, ...]:
         if (text, sequel) not in self._known:
-            spellings = self._tokenizer.spell(text + sequel)
-            own = len(spellings) - len(self._tokenizer.spell(sequel))
+            spellings = self._cut(text + sequel)
+            own = len(spellings) - len(self._cut(sequel))
             self._known[text, sequel] = tuple(spellings[:own])
         return self._known[text, sequel]

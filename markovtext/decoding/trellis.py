@@ -89,10 +89,9 @@ def trellis_of(lattice: AnyLattice, scorer: Scorer, whole: bool) -> Trellis[AnyL
     From the start alone, that takes a round for each token of the text. So every node is also
     entered with no context. The model forgets, and these walks meet the true ones in a few rounds.
     """
-    start = scorer.order << _LACKING_SHIFT if scorer.fragment else scorer.start
     degrees = np.diff(lattice.starts)
     new = np.arange(len(degrees)) << _NODE_SHIFT
-    new[: lattice.layers[1]] |= start
+    new[: lattice.layers[1]] |= _start(scorer)
     keys, rounds, count = new, [], 0
     while len(new):
         nodes = new >> _NODE_SHIFT
@@ -104,7 +103,11 @@ def trellis_of(lattice: AnyLattice, scorer: Scorer, whole: bool) -> Trellis[AnyL
                 "which is the limit. Use a lower --order, or fewer alternatives."
             )
         arcs = ragged(lattice.starts[nodes], sizes)
-        log10, reached = _advanced(scorer, new.repeat(sizes), lattice.tokens[arcs], whole)
+        log10, reached = _advanced(scorer, new.repeat(sizes), lattice.tokens[arcs])
+        closing = degrees[lattice.targets[arcs]] == 0
+        reached[closing] = ROOT  # so that all paths meet in one last state
+        if not whole:
+            log10[closing] = 0
         reached |= lattice.targets[arcs] << _NODE_SHIFT
         rounds.append((new, sizes, reached, log10 + lattice.log10[arcs]))
         new = np.sort(reached[keys.take(keys.searchsorted(reached), mode="clip") != reached])
@@ -119,7 +122,11 @@ def trellis_of(lattice: AnyLattice, scorer: Scorer, whole: bool) -> Trellis[AnyL
     return Trellis(lattice, firsts, offsets_of(sizes[order]), targets, log10[moves])
 
 
-def _advanced(scorer: Scorer, keys: Ints, tokens: Ints, whole: bool) -> tuple[Floats, Ints]:
+def _start(scorer: Scorer) -> int:
+    return scorer.order << _LACKING_SHIFT if scorer.fragment else scorer.start
+
+
+def _advanced(scorer: Scorer, keys: Ints, tokens: Ints) -> tuple[Floats, Ints]:
     """The log10 of each token in its state, and the key that it leads to, without the node."""
     lacking, rows = np.divmod(keys & (1 << _NODE_SHIFT) - 1, 1 << _LACKING_SHIFT)
     log10, reached = scorer.backoff(scorer.order).advance(rows, tokens)
@@ -130,7 +137,6 @@ def _advanced(scorer: Scorer, keys: Ints, tokens: Ints, whole: bool) -> tuple[Fl
             log10[early] = lower.advance(rows[early], tokens[early])[0]
         reached = reached | np.maximum(lacking - 1, 0) << _LACKING_SHIFT
     ended = tokens == BOUNDARY_ID
-    reached[ended] = ROOT  # so that all paths meet in one last state
-    if not whole:
+    if scorer.fragment:
         log10[ended] = 0
-    return np.maximum(log10, IMPOSSIBLE), reached.astype(np.int64)
+    return np.maximum(log10, IMPOSSIBLE), np.where(ended, np.int64(_start(scorer)), reached)

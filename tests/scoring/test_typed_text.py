@@ -97,6 +97,17 @@ def test_an_arpa_file_keeps_how_its_text_was_cut(prose, tmp_path):
         )
 
 
+@pytest.mark.parametrize("how", [{"whole": True}, {"fragment": True}])
+def test_a_reading_of_several_sentences_has_their_score(how):
+    model = markovtext.train(PROSE, order=2)
+    readings = model.choose("He went {home.|to Mr.} {She|Lee} was late.", explain=True, **how)
+    assert len(readings) == 4
+    for reading in readings:
+        assert reading.log10_prior == approx(
+            model.score(reading.text, fragment="fragment" in how).log10
+        )
+
+
 def test_labels_start_each_sentence_afresh():
     labels = {"a": PROSE, "b": "It was dark. He was not home. Lee went there."}
     odds = [
