@@ -335,7 +335,7 @@ class Model:
     def _poet(self) -> "Poet":
         from markovtext.verse.poet import Poet
 
-        return Poet(self._remixer)
+        return Poet(self._remixer, self._parts.trie)
 
     def _scorer(
         self, method: str, how: Mapping[str, Any], group: type = ScoringOptions

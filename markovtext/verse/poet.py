@@ -11,6 +11,7 @@ import numpy as np
 from markovtext._support.arrays import Ints
 from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError, NoRemixError, UsageError, plural, refuse
+from markovtext.ngrams.trie import Trie
 from markovtext.remix.default_rules import New
 from markovtext.remix.plan import Plan, Request
 from markovtext.remix.search import Space
@@ -24,7 +25,7 @@ from markovtext.verse.forms import Form, load_form, with_acrostic
 from markovtext.verse.guide import FormGuide
 from markovtext.verse.lines import Verse
 from markovtext.verse.scansion import form_like
-from markovtext.verse.steps import Steps
+from markovtext.verse.steps import MOST_STEPS, Steps, too_many_steps
 from markovtext.verse.words import Words
 
 logger = logging.getLogger("markovtext")
@@ -41,14 +42,16 @@ _FEW_WORDS = 4  # a sentence this short may well be in the text
 class Poet:
     """Writes from one text, and keeps what a later request may need again."""
 
-    def __init__(self, remixer: TextRemixer) -> None:
-        self._remixer, self._vocabulary = remixer, remixer.index.vocabulary
+    def __init__(self, remixer: TextRemixer, trie: Trie) -> None:
+        self._remixer, self._vocabulary, self._trie = remixer, remixer.index.vocabulary, trie
         self._words = lru_cache(maxsize=2)(partial(Words, self._vocabulary))
         self._last: tuple[object, FormGuide] | None = None
 
     def poems(self, count: int, request: Request) -> list[str]:
         if self._vocabulary.tokenizer.unit == "char":
             raise MarkovTextError("verse needs a model of words. Train one without --unit char.")
+        if np.diff(self._trie.levels)[request["order"] + 1] > MOST_STEPS:
+            raise too_many_steps()
         rng, (form, lexicon) = generator(request.get("seed")), _form(request)
         if lexicon:
             _check_lexicon(lexicon, self._words(lexicon).share_known)

@@ -20,7 +20,7 @@ from markovtext.verse.words import Words
 START = FINISHED + 1
 NO_MARK = BOUNDARY_ID
 
-_MOST_STEPS = 5_000_000
+MOST_STEPS = 5_000_000
 
 # Taste: what a step's probability is multiplied by, so that pauses come where lines end.
 _RUNNING_ON = 0.05  # a line that ends in no pause
@@ -92,10 +92,14 @@ def _product(graph: Graph, words: Words, rules: list[Rule]) -> Product:
         trackers = [aim for rule in steered if isinstance(aim := rule.steering(), Tracker)]
         automaton = automaton_of([usable, *trackers], len(usable.kinds), np.zeros(0), True)
         product = automaton and product_of(graph, np.array([graph.start]), automaton, True)
-        if product and len(product.edges.tokens) <= _MOST_STEPS:
+        if product and len(product.edges.tokens) <= MOST_STEPS:
             return product
-    raise MarkovTextError(
-        f"verse can steer over {_MOST_STEPS:,} n-grams, and this takes more. Use less text, "
+    raise too_many_steps()
+
+
+def too_many_steps() -> MarkovTextError:
+    return MarkovTextError(
+        f"verse can steer over {MOST_STEPS:,} n-grams, and this takes more. Use less text, "
         "a lower --order, or fewer of --contains."
     )
 

@@ -248,3 +248,10 @@ def test_cmudict_is_found_without_importing_nltk(environment, tmp_path):
     counts = Counter(words_of(done.stdout))
     assert 4 * counts["red"] + counts["car"] == 10
     assert "nltk" not in done.stderr and "scipy" not in done.stderr
+
+
+@pytest.mark.parametrize("stage", ["poet", "steps"])
+def test_a_chain_past_the_limit_is_refused(monkeypatch, stage):
+    monkeypatch.setattr(f"markovtext.verse.{stage}.MOST_STEPS", 100)
+    with pytest.raises(MarkovTextError, match="Use less text"):
+        markovtext.load("example:small-talk").verse()

@@ -16,9 +16,9 @@ from markovtext.sampling.sampler import draw_indices
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import BOUNDARY_ID
 
-SHARD_TOKENS = 1 << 19
+SHARD_TOKENS = 300_000  # a long novel
 BLOCK_TOKENS = 1 << 13
-_USUAL_SHARDS = 8  # an unsteered remix comes from one of these, which bounds the memory
+_USUAL_SHARDS = 12  # an unsteered remix comes from one of these, which bounds the memory
 _BITS = 21  # a shard's places, groups and distinct tokens are each numbered in these
 
 # About how many of the walks from a sentence of so many tokens give a remix that copies little.
