@@ -19,6 +19,7 @@ GROUPS = (
     "verse",
     "bots",
     "scoring",
+    "ngrams",
     "splitting",
     "chains",
     "decoding",

@@ -37,13 +37,13 @@ def brown_sentences() -> list[list[str]]:
 
 def brown() -> tuple[Path, Path]:
     """Brown's sentences, one a line, for training and for testing. Every tenth is a test."""
-    return _held_out("brown", lambda: list(map(" ".join, brown_sentences())), 10)
+    return held_out("brown", lambda: list(map(" ".join, brown_sentences())), 10)
 
 
 def large() -> tuple[Path, Path] | None:
     """The file that MARKOVTEXT_LARGE names, one sequence a line. Every twentieth is a test."""
     path = os.environ.get("MARKOVTEXT_LARGE")
-    return _held_out(Path(path).stem, lambda: lines(Path(path)), 20) if path else None
+    return held_out(Path(path).stem, lambda: lines(Path(path)), 20) if path else None
 
 
 def lines(path: Path) -> list[str]:
@@ -58,7 +58,7 @@ def written(name: str, text: Callable[[], str]) -> Path:
     return path
 
 
-def _held_out(name: str, read: Callable[[], list[str]], every: int) -> tuple[Path, Path]:
+def held_out(name: str, read: Callable[[], list[str]], every: int) -> tuple[Path, Path]:
     def part(test: bool) -> str:
         return "".join(line + "\n" for i, line in enumerate(read()) if (i % every == 0) == test)
 

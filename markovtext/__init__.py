@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from markovtext.errors import NoRemixError as NoRemixError
     from markovtext.errors import UsageError as UsageError
     from markovtext.loading import load as load
+    from markovtext.loading import mix as mix
     from markovtext.loading import train as train
     from markovtext.model import Model as Model
     from markovtext.parts import Options as Options
@@ -45,7 +46,7 @@ else:  # each name is imported on first use, so that `markovtext --help` does no
         "decoding.bayes": ["Reading", "posterior"],
         "decoding.spelling.results": ["Change", "Corrected"],
         "errors": ["MarkovTextError", "NoRemixError", "UsageError"],
-        "loading": ["load", "train"],
+        "loading": ["load", "mix", "train"],
         "model": ["Model"],
         "parts": ["Options"],
         "remix.tracing": ["Span", "Traced"],

@@ -19,6 +19,7 @@ _PARAMETERS = {
     "--trace": "trace=True",
     "--prior": "priors=",
     "--plot": "path=",
+    "--tune": "tune=",
     **{
         flag(name): name + "="
         for name in ("top", "prefix", "steps", "lexicon", "rules", "form", "like", "acrostic")
@@ -95,7 +96,12 @@ def with_keywords(message: str) -> str:
 @cache
 def _spellings() -> tuple[dict[str, str], str]:
     """Each flag's keyword, and a pattern for a flag with its value or for text to leave alone."""
-    groups = (options.TrainingOptions, options.RemixOptions, options.DecodingOptions)
+    groups = (
+        options.TrainingOptions,
+        options.RemixOptions,
+        options.DecodingOptions,
+        options.PruningOptions,
+    )
     known = {name: option for group in groups for name, option in declared(group).items()}
     keywords = {flag(n): f"{n}={'True' * (o.typed_as is bool)}" for n, o in known.items()}
     keywords |= _PARAMETERS

@@ -1,14 +1,16 @@
-"""`train` and `load`: the two ways to get a model."""
+"""`train`, `load` and `mix`: the ways to get a model."""
 
 import copy
+import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+from markovtext._support.arrays import Ints
 from markovtext._support.paths import StrPath
-from markovtext.errors import MarkovTextError, UsageError, checked, refuse
+from markovtext.errors import MarkovTextError, UsageError, check, checked, plural, refuse
 from markovtext.model import Model
 from markovtext.options import (
     FileOptions,
@@ -17,27 +19,38 @@ from markovtext.options import (
     TrainingOptions,
     declared,
     flag,
+    shares,
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.sources.examples import EXAMPLES, located
 from markovtext.sources.names import is_brain
 from markovtext.sources.streams import STDIN
 from markovtext.storage.kinds import Kind, kind_named, kind_of
-from markovtext.storage.model_file import read_model
+from markovtext.storage.model_file import read_model, verified
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from markovtext.chains.chain import Chain
+    from markovtext.tokens.queries import Text
     from markovtext.training import TrainingText
+
+logger = logging.getLogger("markovtext")
 
 ChainExample = Literal[
     "example:ae", "example:weather", "example:market", "example:tomato", "example:clothes"
 ]
 
 _TOKENIZING = [*declared(TokenOptions)]
-_CHOOSING = ["column", "speaker", "strip", "drop"]  # which of a source's text is read
+_CHOOSING = [
+    "column",
+    "speaker",
+    "strip",
+    "drop",
+    "min_count",
+    "vocabulary",
+]  # which of a source's text is read
 
 
 def train(text: "TrainingText", **options: Unpack[TrainingOptions]) -> Model:
@@ -68,6 +81,65 @@ def load(*sources: StrPath, **options: Any) -> "Model | Chain":
             return _saved_model(sources[0], *read_model(sources[0]), given)
         case _:
             return retrain(sources, kinds, given)
+
+
+def mix(
+    models: "Iterable[Model | StrPath]",
+    weights: Sequence[float] | None = None,
+    *,
+    tune: "Iterable[Text] | os.PathLike[str] | None" = None,
+    **options: Unpack[TrainingOptions],
+) -> Model:
+    """One model of the weighted sum of several. A source is loaded with the options.
+
+    Give the `weights`, or lines or a Path to `tune` them on. The mix's `options` has them.
+    """
+    from markovtext.deriving import Mix, without_text
+
+    given = training_options("mix", options)
+    sources = [] if isinstance(models, str) or not isinstance(models, Iterable) else list(models)
+    if len(sources) < 2 or (weights is None) == (tune is None):
+        raise UsageError("a mix needs two or more models, and either --weights or --tune.")
+    if weights is not None:
+        weights = check("--weights", weights, shares(""))
+        if len(weights) != len(sources) or isinstance(weights[0], tuple):
+            raise UsageError(
+                f"--weights needs {plural(len(sources), 'plain number')}, one a model."
+            )
+    if all(isinstance(source, Model) for source in sources):
+        refuse(given, given, "is for sources, and these are all models")
+    loaded = [own if isinstance(own, Model) else load(own, **given) for own in sources]
+    if not all(isinstance(model, Model) and not model._mixes_classes for model in loaded):
+        raise MarkovTextError("chains and word classes cannot be mixed. Give n-gram models.")
+    joined = Mix(
+        [(verified(m._parts).vocabulary, m._parts.backoff(m._smoothing, m.order)) for m in loaded]
+    )
+    # The last is the likeliest to be of the domain, and so to be cut as its texts will be.
+    left = without_text(loaded[-1].options, loaded[-1]._split, max(own.order for own in loaded))
+    if weights is None:
+        weights = joined.tuned(_tokens_of(tune, joined.vocabulary, left, given))
+        logger.info("Tuned the weights to %s.", ",".join(f"{own:.4f}" for own in weights))
+    weights = tuple(weight / sum(weights) for weight in weights)
+    return Model(joined.parts(weights), replace(left, weights=weights))
+
+
+def _tokens_of(text: Any, vocabulary: Vocabulary, options: Options, given: dict[str, Any]) -> Ints:
+    """Of lines, or of a Path that is read as `perplexity` reads it."""
+    from markovtext.scoring.files import documents_to_score
+    from markovtext.scoring.scorer import batches
+    from markovtext.tokens.markers import with_markers_read
+    from markovtext.tokens.queries import Queries
+    from markovtext.training import tokenized
+
+    if not isinstance(text, os.PathLike):
+        lines = [line for batch in batches(text) for line in batch]
+        return Queries(vocabulary, options.split).batch(lines or [""]).ids
+    reading: dict[str, Any] = {name: given.get(name) for name in declared(FileOptions)}
+    verbatim = vocabulary.tokenizer.verbatim
+    documents = documents_to_score(text, replace(options, **reading), {}, verbatim)
+    corpus = tokenized(text, documents, options)
+    corpus = with_markers_read(corpus) if verbatim else corpus
+    return vocabulary.find(corpus.vocabulary.table.strings())[corpus.tokens]
 
 
 def retrain(sources: tuple[StrPath, ...], kinds: list[Kind], given: dict[str, Any]) -> Model:

@@ -1,19 +1,20 @@
 """The Model: the library's front door. It checks what it is asked, and delegates."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from markovtext._support.arrays import Floats
 from markovtext._support.paths import StrPath
-from markovtext.errors import MarkovTextError, checked, refuse
+from markovtext.errors import MarkovTextError, UsageError, checked, refuse
 from markovtext.ngrams.smoothing import Smoothing
 from markovtext.options import (
     DecodingOptions,
     FileOptions,
     OrderOption,
+    PruningOptions,
     RemixOptions,
     ReplyOptions,
     ScoringOptions,
@@ -23,16 +24,19 @@ from markovtext.options import (
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.storage.kinds import output_kind
 from markovtext.storage.model_file import save_model, suspecting_damage, verified
+from markovtext.tokens.spelling import RESERVED
 
 if TYPE_CHECKING:  # each feature is imported by its first use, which keeps start-up short
     from markovtext.chains.chain import Chain
     from markovtext.decoding.bayes import Reading
     from markovtext.decoding.spelling.results import Corrected
+    from markovtext.remix.probabilities import ProbabilityRemixer
     from markovtext.remix.replying import Replier
     from markovtext.remix.text import TextRemixer
     from markovtext.remix.tracing import Traced
     from markovtext.scoring.results import Evaluation, Score
     from markovtext.scoring.scorer import Scorer
+    from markovtext.scoring.stepping import Stepper
     from markovtext.tokens.queries import Queries, Text
     from markovtext.training import TrainingText
     from markovtext.verse.poet import Poet
@@ -45,9 +49,12 @@ class Model:
     """An n-gram model, from `train` or `load`. It never changes, so threads may share it."""
 
     def __init__(self, parts: ModelParts, options: Options) -> None:
-        self._parts, self._options = parts, replace(options, encoding=None)
+        listed = None if options.vocabulary is None else True  # the model has the words by now
+        self._parts, self._options = parts, replace(options, encoding=None, vocabulary=listed)
         self._order = parts.trie.order if options.order is None else options.order
         self._smoothing = Smoothing().changed(options.smoothing, options.k)
+        self._mixes_classes = parts.mixes_classes(self._smoothing)
+        self._smoothed_remixers: dict[Smoothing, ProbabilityRemixer] = {}
 
     @property
     def order(self) -> int:
@@ -56,13 +63,21 @@ class Model:
 
     @property
     def smoothing(self) -> str | None:
-        """The smoothing that scores use by default. An ARPA model does not name its own."""
+        """The smoothing that scores use by default. A model without counts names none."""
         return self._smoothing.name
 
     @property
     def options(self) -> Options:
         """The options that it was trained with."""
         return self._options
+
+    @cached_property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The tokens that it knows, without the end and the unknown word."""
+        return tuple(self._parts.vocabulary.labels()[len(RESERVED) :])
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._usual_scorer.token(word) >= len(RESERVED)
 
     def info(self) -> dict[str, Any]:
         """Its sizes, its options, and how each document was read."""
@@ -79,16 +94,26 @@ class Model:
         return Model(trained([own, *in_memory(text, adding=True)], self._options), self._options)
 
     def save(self, path: StrPath, **options: Unpack[SmoothingOptions]) -> None:
-        """Write a .markov file, which holds the source text too, or an .arpa or .arpa.gz file."""
+        """Write a .markov file, which holds any source text too, or an .arpa or .arpa.gz file."""
         from markovtext.storage.arpa_writing import save_arpa
 
         parts = verified(self._parts)
         smoothing = self._smoothing_for(checked("Model.save", SmoothingOptions, options))
-        if output_kind(path, smoothing.name) == "arpa":
+        name = "word-classes" if parts.mixes_classes(smoothing) else smoothing.name
+        if output_kind(path, name) == "arpa":
             save_arpa(path, parts.backoff(smoothing, self._order), parts.vocabulary, self._split)
             return
         saved = replace(self._options, smoothing=smoothing.name, k=smoothing.k)
-        save_model(path, parts.lowered(self._order), saved)
+        save_model(path, parts.lowered(self._order, smoothing), saved)
+
+    def without_text(self, **options: Unpack[PruningOptions]) -> "Model":
+        """A smaller model, of only its probabilities, and perhaps of fewer n-grams."""
+        from markovtext.deriving import shrunk, without_text
+
+        given = checked("Model.without_text", PruningOptions, options)
+        parts = verified(self._parts).lowered(self._order, self._smoothing)
+        left = without_text(self._options, self._split, self._order)
+        return Model(shrunk(parts, self._smoothing, given), left)
 
     @overload
     def remix(self, *, trace: Literal[True], **options: Unpack[RemixOptions]) -> "Traced": ...
@@ -180,6 +205,18 @@ class Model:
     def scores(self, lines: "Iterable[Text]", **how: Unpack[ScoringOptions]) -> Floats:
         """The log10 probability of each line."""
         return self._scorer("Model.scores", how).scores(lines)
+
+    def perplexities(self, texts: "Iterable[Text]", **how: Unpack[ScoringOptions]) -> Floats:
+        """The perplexity of each text."""
+        return self._scorer("Model.perplexities", how).perplexities(texts)
+
+    def start(self) -> Hashable:
+        """The state at the start of a sequence, for `step`."""
+        return self._stepper.start
+
+    def step(self, state: Hashable, word: str) -> tuple[float, Hashable]:
+        """The log10 of one token in a state, and the state after it."""
+        return self._stepper.step(state, word)
 
     def perplexity(
         self, lines: "Iterable[Text] | os.PathLike[str]", **how: Unpack[ScoringOptions]
@@ -312,6 +349,8 @@ class Model:
         given = checked(method, RemixOptions, options)
         named = "order" in given or self._options.order is not None
         given |= {"order": self._served(given), "order_named": named, "trace": trace}
+        if not self._parts.counts or given.keys() & {"smoothing", "k"}:
+            return remixes(self._smoothed_remixer(given), count, given)
         if wants_passages(given):
             from markovtext.remix.passages.writer import passages
 
@@ -331,6 +370,24 @@ class Model:
 
         return Replier(self._remixer, needed(self._parts.corpus), self._order)
 
+    def _smoothed_remixer(self, given: dict[str, Any]) -> "ProbabilityRemixer":
+        from markovtext.remix.probabilities import ProbabilityRemixer
+
+        parts, smoothing = self._parts, self._smoothing_for(given)
+        if given.get("smoothing") == "word-classes":
+            raise UsageError("--smoothing word-classes is for scoring. Remix with kneser-ney.")
+        if not (remixer := self._smoothed_remixers.get(smoothing)):
+            text = self._remixer if parts.corpus else None
+            remixer = ProbabilityRemixer(parts.vocabulary, partial(parts.backoff, smoothing), text)
+            self._smoothed_remixers = {smoothing: remixer}
+        return remixer
+
+    @cached_property
+    def _stepper(self) -> "Stepper":
+        from markovtext.scoring.stepping import Stepper
+
+        return Stepper(self._usual_scorer)
+
     @cached_property
     def _poet(self) -> "Poet":
         from markovtext.verse.poet import Poet
@@ -340,7 +397,9 @@ class Model:
     def _scorer(
         self, method: str, how: Mapping[str, Any], group: type = ScoringOptions
     ) -> "Scorer":
-        return self._new_scorer(checked(method, group, how)) if how else self._usual_scorer
+        if how or self._mixes_classes:  # a mixture remembers the states of a search
+            return self._new_scorer(checked(method, group, how))
+        return self._usual_scorer
 
     @cached_property
     def _usual_scorer(self) -> "Scorer":
@@ -349,9 +408,8 @@ class Model:
     def _new_scorer(self, given: dict[str, Any]) -> "Scorer":
         from markovtext.scoring.scorer import Scorer
 
-        smoothing = self._smoothing_for(given)
-        backoff, fragment = partial(self._parts.backoff, smoothing), given.get("fragment", False)
-        return Scorer(self._queries, self._served(given), backoff, fragment)
+        predictors = self._parts.predictors(self._smoothing_for(given))
+        return Scorer(self._queries, self._served(given), predictors, given.get("fragment", False))
 
     @cached_property
     def _queries(self) -> "Queries":

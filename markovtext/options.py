@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
+from operator import index
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypedDict, Union, get_args
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 Unit = Literal["word", "char"]
 Split = Literal["auto", "sentences", "lines", "none"]
 TokenizerName = Literal["default", "whitespace", "treebank", "tweet"]
-SmoothingName = Literal["kneser-ney", "witten-bell", "add-k", "none"]
+SmoothingName = Literal["kneser-ney", "word-classes", "witten-bell", "add-k", "none"]
 Seed = Union[int, "Generator", None]
 
 DEFAULT_MAX_COPY = 12
@@ -105,6 +106,27 @@ def shares(help: str) -> Option:
     return Option(help, "W,W,...", str, allowed, accept)
 
 
+def words(help: str) -> Option:
+    def accept(value: object) -> object:
+        return value if isinstance(value, str | PathLike) else texts(help).accept(value)
+
+    return Option(help, "FILE", str, "a file, or a list of str", accept)
+
+
+def cut_offs(help: str) -> Option:
+    def accept(value: Any) -> tuple[int, ...] | None:
+        with suppress(TypeError, ValueError):
+            counts = (
+                [*map(int, value.split(","))] if isinstance(value, str) else [*map(index, value)]
+            )
+            if counts[:1] == [0] and counts == sorted(counts):
+                return tuple(counts)
+        return None
+
+    allowed = "counts that start at 0 and never fall, such as 0,1,1 (--min-count drops words)"
+    return Option(help, "N,N,...", str, allowed, accept)
+
+
 class FileOptions(TypedDict, total=False):
     """Reading files"""
 
@@ -142,6 +164,20 @@ class TokenOptions(TypedDict, total=False):
     lowercase: Annotated[bool | None, switch("Turn all text to lower case.")]
 
 
+class MinCountOption(TypedDict, total=False):
+    """The vocabulary; any other word is the unknown word"""
+
+    min_count: Annotated[int | None, whole(1, None, "Only the tokens seen N times or more.")]
+
+
+class VocabularyOption(TypedDict, total=False):
+    """The vocabulary; any other word is the unknown word"""
+
+    vocabulary: Annotated[
+        str | PathLike[str] | Iterable[str] | None, words("Just the words in this file.")
+    ]
+
+
 class OrderOption(TypedDict, total=False):
     """The model"""
 
@@ -164,6 +200,15 @@ class SmoothingOptions(TypedDict, total=False):
         choice(SmoothingName, "How unseen n-grams get a probability.  [default: kneser-ney]"),
     ]
     k: Annotated[float | None, positive("K", 1e-21, 1e21, "What add-k adds.  [default: 1]")]
+
+
+class PruningOptions(TypedDict, total=False):
+    """A smaller model, without its text"""
+
+    prune: Annotated[
+        Sequence[int] | None, cut_offs("For each length, drop the n-grams seen at most so often.")
+    ]
+    max_ngrams: Annotated[int | None, whole(1, None, "Keep the N most useful n-grams.")]
 
 
 class ChanceOptions(TypedDict, total=False):
@@ -266,7 +311,15 @@ class WholeOption(TypedDict, total=False):
     whole: Annotated[bool | None, switch("The text is a whole sequence, end included.")]
 
 
-class TrainingOptions(FileOptions, TextOptions, TokenOptions, OrderOption, SmoothingOptions):
+class TrainingOptions(
+    FileOptions,
+    TextOptions,
+    TokenOptions,
+    MinCountOption,
+    VocabularyOption,
+    OrderOption,
+    SmoothingOptions,
+):
     """The keywords of `train` and `load`."""
 
 
@@ -274,7 +327,7 @@ class ReplyOptions(DrawingOptions, SteeringOptions, LengthOptions, OrderOption):
     """The keywords of `reply`."""
 
 
-class RemixOptions(ReplyOptions, PassageOptions):
+class RemixOptions(ReplyOptions, PassageOptions, SmoothingOptions):
     """The keywords of `remix` and `remixes`."""
 
 

@@ -1,10 +1,10 @@
 """What a model is made of: training makes it, a file stores it, and a Model answers from it."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
-from typing import Any, TypeVar
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.spelling import RESERVED
 from markovtext.tokens.tokenizer import Tokenizer
 from markovtext.tokens.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from markovtext.ngrams.classes import Mixture, WordClasses
 
 Part = TypeVar("Part")
 
@@ -37,9 +40,15 @@ class Options(ReadOptions):
     lowercase: bool = False
     smoothing: str | None = "kneser-ney"  # None if the probabilities came ready-made
     k: float = 1.0
+    min_count: int | None = None
+    vocabulary: Any = None  # its words or their file; in a model, True if there were any
+    weights: Sequence[float] | None = None  # of the models in a mix
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "weights", self.weights and tuple(self.weights))  # JSON has lists
+        if self.vocabulary is not None and self.min_count:
+            raise UsageError("--min-count and --vocabulary each choose the words. Give only one.")
         if self.unit == "char" and self.tokenizer in ("treebank", "tweet"):
             raise UsageError(
                 f"--tokenizer {self.tokenizer} cuts words, so it cannot go with --unit char."
@@ -77,13 +86,34 @@ class ModelParts:
     counts: Counts | None = None
     fixed: Backoff | None = None
     smoothed: dict[tuple[int, Smoothing], Backoff] = field(default_factory=dict)
+    known_classes: "WordClasses | None" = None  # from a file; ask `classes`
 
     @cached_property
     def copies(self) -> CopyIndex:
         return CopyIndex.of(needed(self.corpus).tokens, self.vocabulary.folded)
 
+    @cached_property
+    def classes(self) -> "WordClasses":
+        from markovtext.ngrams.classes import word_classes
+
+        return self.known_classes or word_classes(
+            needed(self.corpus).tokens, needed(self.counts), self.vocabulary.table.strings()
+        )
+
+    def mixes_classes(self, smoothing: Smoothing) -> bool:
+        return bool(self.known_classes) if self.fixed else smoothing.name == "word-classes"
+
+    def predictors(self, smoothing: Smoothing) -> "Callable[[int], Backoff | Mixture]":
+        """What gives the model for each order."""
+        if not self.mixes_classes(smoothing):
+            return partial(self.backoff, smoothing)
+        from markovtext.ngrams.classes import Mixture, States
+
+        states = States(1 + len(self.classes.models))
+        return cache(lambda order: Mixture.of(self.backoff(smoothing, order), self.classes, states))
+
     def backoff(self, smoothing: Smoothing, order: int) -> Backoff:
-        """The probabilities at any order up to the trie's."""
+        """The probabilities of the words' own n-grams, at any order up to the trie's."""
         if (backoff := self.smoothed.get((order, smoothing))) is None:
             if self.fixed and not smoothing.name:
                 backoff = self.fixed.lowered(order)
@@ -95,7 +125,7 @@ class ModelParts:
                 self.smoothed[order, smoothing] = backoff
         return backoff
 
-    def lowered(self, order: int) -> "ModelParts":
+    def lowered(self, order: int, smoothing: Smoothing) -> "ModelParts":
         """The same, without the n-grams that a lower order cannot use."""
         if order == self.trie.order:
             return self
@@ -104,14 +134,15 @@ class ModelParts:
         trie = Trie(whole.levels[: order + 3], *arrays)
         counts = self.counts and Counts(trie, self.counts.cumulative[: rows + 1])
         fixed = self.fixed and replace(self.fixed.lowered(order), trie=trie)
-        return ModelParts(self.vocabulary, trie, self.corpus, counts, fixed)
+        classes = self.classes if self.mixes_classes(smoothing) else None
+        return ModelParts(self.vocabulary, trie, self.corpus, counts, fixed, {}, classes)
 
     def summary(self, options: Options, order: int) -> dict[str, Any]:
         """What `info` tells. Sizes leave out starts and ends, and are None if they are unknown."""
-        facts = dict.fromkeys(["order", "sequences", "tokens", "words"])
-        facts |= {"vocabulary": len(self.vocabulary) - len(RESERVED)}
+        facts = dict.fromkeys(["order", "sequences", "tokens", "words", "vocabulary"])
         facts |= dict.fromkeys(["unit", "split", "tokenizer", "lowercase"]) | kept(options)
         facts |= {"order": order, "ngrams": np.diff(self.trie.levels)[2 : order + 2].tolist()}
+        facts["vocabulary"] = len(self.vocabulary) - len(RESERVED)
         facts["drop"] = list(options.drop) or None
         if not (corpus := self.corpus):
             return facts | {"sources": None, "documents": []} | ({} if self.counts else {"k": None})
@@ -142,7 +173,7 @@ class ModelParts:
 def needed(part: Part | None) -> Part:
     if part is None:
         raise MarkovTextError(
-            "a model without its text, such as one from ARPA, is only for scoring: score, "
-            "perplexity, next, choose, correct and hear. For anything else, train on the text."
+            "a model without its text, such as one from ARPA, is only for scoring, decoding, "
+            "mixing and single remixes. For anything else, train on the text."
         )
     return part

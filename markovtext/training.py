@@ -19,6 +19,7 @@ from markovtext.errors import MarkovTextError, UsageError, plural
 from markovtext.ngrams.counting import count
 from markovtext.parts import ModelParts, Options, tokenizer_of
 from markovtext.sources.documents import Document, Record
+from markovtext.sources.files import open_text
 from markovtext.sources.reader import read
 from markovtext.sources.selection import Selection
 from markovtext.sources.streams import shown_name
@@ -66,6 +67,10 @@ def trained(
     if tokenizer_of(options).verbatim or any(o.kind == "token lists" for o in corpus.origins):
         corpus = with_markers_read(corpus)
     _check_trainable(corpus)
+    if options.min_count or options.vocabulary is not None:
+        from markovtext.tokens.limiting import limited
+
+        corpus = limited(corpus, options.min_count or 0, _listed(options, materials))
     order = _usual_order(corpus) if options.order is None else options.order
     counts = count(corpus.tokens, len(corpus.vocabulary), order)
     return ModelParts(corpus.vocabulary, counts.trie, corpus, counts)
@@ -134,6 +139,18 @@ def _in_memory(text: Any, adding: bool) -> InMemory:
         )
     are_lists = bool(first) and not isinstance(first[0], str)
     return InMemory((_checked(item, are_lists) for item in chain(first, items)), are_lists)
+
+
+def _listed(options: Options, materials: Sequence[Material]) -> Iterable[str] | None:
+    """The words of --vocabulary. A model that was given some has them as its own."""
+    if options.vocabulary is True:
+        own = next(material for material in materials if isinstance(material, Corpus))
+        return own.vocabulary.labels()[len(RESERVED) :]
+    if isinstance(options.vocabulary, str | os.PathLike):
+        with open_text(options.vocabulary, options.encoding) as file:
+            return file.read().split()
+    words: tuple[str, ...] | None = options.vocabulary
+    return words
 
 
 def _usual_order(corpus: Corpus) -> int:

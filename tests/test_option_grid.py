@@ -28,6 +28,8 @@ VALUES = {
     "unit": "char",
     "tokenizer": "treebank",
     "lowercase": True,
+    "min_count": 3,
+    "vocabulary": ["like"],
     "order": 0,
     "smoothing": "add-k",
     "k": 0.5,
@@ -52,6 +54,8 @@ REFUSED = {
     "dict": "encoding column speaker k",
     "lists": "encoding column speaker split k",
 }
+for saved in ("saved.markov", "saved.markov text.txt", "own.arpa", "foreign.arpa"):
+    REFUSED[saved] += " min_count vocabulary"
 IN_MEMORY = {
     "str": TEXT,
     "list": [TEXT, TEXT],

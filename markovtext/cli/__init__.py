@@ -15,7 +15,7 @@ from markovtext.cli.running import Commands
     jobs={
         "Make text": [remixing.remix, verse.verse],
         "Run a bot": [bots.learn, bots.reply, bots.forget],
-        "Keep and inspect models": [models.train, models.info, models.examples],
+        "Keep and inspect models": [models.train, models.mix, models.info, models.examples],
         "Score text": [scoring.score, scoring.perplexity, scoring.next_],
         "Pick the likeliest": [
             decoding.choose,

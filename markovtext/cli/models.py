@@ -1,4 +1,4 @@
-"""The commands that make and describe models: train, info and examples."""
+"""The commands that make and describe models: train, mix, info and examples."""
 
 import logging
 import os
@@ -10,15 +10,13 @@ import click
 from markovtext._support.printing import as_json, printable, table
 from markovtext.cli import options
 from markovtext.cli.running import Command
-from markovtext.errors import MarkovTextError
-from markovtext.options import SmoothingOptions
+from markovtext.errors import MarkovTextError, checked
+from markovtext.options import PruningOptions, SmoothingOptions
 
 logger = logging.getLogger("markovtext")
 
 
-@click.command(cls=Command)
-@options.sources
-@click.option(
+_output = click.option(
     "-o",
     "--output",
     type=click.Path(),
@@ -26,13 +24,19 @@ logger = logging.getLogger("markovtext")
     required=True,
     help="It ends in .markov, .arpa or .arpa.gz.",
 )
-@options.flags(SmoothingOptions)
+
+
+@click.command(cls=Command)
+@options.sources
+@_output
+@click.option("--no-text", is_flag=True, help="Save only what scoring needs.")
+@options.flags(PruningOptions, SmoothingOptions)
 @options.training
 @options.output()
-def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
+def train(sources: tuple[str, ...], output: str, no_text: bool, **given: Any) -> None:
     """Train a model and save it, for a quick start.
 
-    A .markov file holds the source text as well, so share it only as you would share the text.
+    Without --no-text a .markov file holds the source text, so share it only as you would that.
     A .markov SOURCE is added to, and it may be the output too.
 
     \b
@@ -43,18 +47,62 @@ def train(sources: tuple[str, ...], output: str, **given: Any) -> None:
     """
     from markovtext._support.writing import one_at_a_time, target_of
     from markovtext.loading import kinds_of, retrain, training_options
-    from markovtext.storage.kinds import output_kind
 
-    # Refuse what cannot be saved before the wait for training.
-    kind, target = output_kind(output, given["smoothing"]), target_of(output)
-    if not os.path.isdir(folder := target.parent):  # noqa: PTH112 (Path's raises on a long name)
-        raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
-    with one_at_a_time(output) if target in map(target_of, sources) else nullcontext():
+    pruning = checked("train", PruningOptions, options.taken(given, PruningOptions))
+    kind = _checked_output(output, given["smoothing"])
+    with one_at_a_time(output) if target_of(output) in map(target_of, sources) else nullcontext():
         model = retrain(sources, kinds_of(sources), training_options("train", given))
+        if no_text or pruning:
+            if model.smoothing and target_of(output) in map(target_of, sources):
+                raise MarkovTextError(f"{output} would lose its text. Give -o another name.")
+            model = model.without_text(**pruning)
         model.save(output)
     has_text = kind == "model" and model._parts.corpus is not None
     holds = " It holds the source text, so share it only as you would the text." * has_text
     logger.info("Saved %s, of order %d.%s", output, model.order, holds)
+
+
+@click.command(cls=Command)
+@options.sources
+@_output
+@click.option("--weights", metavar="W,W,...", help="Each source's share.")
+@click.option("--tune", type=click.Path(), metavar="FILE", help="Find the best for this text.")
+@options.flags(SmoothingOptions)
+@options.training
+@options.output()
+def mix(
+    sources: tuple[str, ...], output: str, weights: Any, tune: str | None, **given: Any
+) -> None:
+    """Mix texts or saved models into one model.
+
+    Give --weights, or --tune with text like that to be scored, which no SOURCE holds.
+
+    \b
+    Example:
+      markovtext mix general.markov domain.txt --tune held-out.txt -o mixed.markov
+    """
+    from pathlib import Path
+
+    from markovtext import loading
+    from markovtext._support.writing import target_of
+
+    _checked_output(output, given["smoothing"])
+    if target_of(output) in map(target_of, sources):
+        raise MarkovTextError(f"{output} is a SOURCE, which would be lost. Give -o another name.")
+    model = loading.mix(sources, weights, tune=None if tune is None else Path(tune), **given)
+    model.save(output)
+    logger.info("Saved %s, of order %d.", output, model.order)
+
+
+def _checked_output(output: str, smoothing: str | None) -> str:
+    """Its kind. What cannot be saved is refused before the wait for training."""
+    from markovtext._support.writing import target_of
+    from markovtext.storage.kinds import output_kind
+
+    kind = output_kind(output, smoothing)
+    if not os.path.isdir(folder := target_of(output).parent):  # noqa: PTH112 (Path's raises on a long name)
+        raise MarkovTextError(f"cannot write {output}: there is no folder {folder}. Make it first.")
+    return kind
 
 
 @click.command(cls=Command)
@@ -72,7 +120,7 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
 
     facts = load(*sources, **given).info()
     if facts.get("tokens", 0) is None:
-        logger.info("This model lacks its text, so it is only for scoring.")
+        logger.info("This model lacks its text, and has only probabilities.")
     if output == "json":
         click.echo(as_json(facts))
         return
@@ -93,6 +141,8 @@ def info(sources: tuple[str, ...], output: str, **given: Any) -> None:
 def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return ",".join(f"{weight:.4f}" for weight in value)
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

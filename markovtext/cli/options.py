@@ -12,9 +12,11 @@ from markovtext.cli.running import Grouped, set_up_streams
 from markovtext.errors import MarkovTextError
 from markovtext.options import (
     FileOptions,
+    MinCountOption,
     OrderOption,
     TextOptions,
     TokenOptions,
+    VocabularyOption,
     declared,
     flag,
 )
@@ -65,12 +67,12 @@ def _only_one(ctx: click.Context, param: click.Parameter, typed: tuple[object, .
 
 
 def reading(command: Function) -> Function:
-    return flags(FileOptions, TextOptions, TokenOptions)(command)
+    return flags(FileOptions, TextOptions, TokenOptions, VocabularyOption)(command)
 
 
 def training(command: Function) -> Function:
     """The keywords of `markovtext.load`, but for the smoothing."""
-    return flags(OrderOption)(reading(command))
+    return flags(OrderOption)(reading(flags(MinCountOption)(command)))
 
 
 def taken(given: dict[str, Any], *groups: type) -> dict[str, Any]:

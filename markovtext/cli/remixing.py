@@ -16,10 +16,11 @@ from markovtext.options import (
     LengthOptions,
     PassageOptions,
     RemixOptions,
+    SmoothingOptions,
     SteeringOptions,
 )
 
-_GROUPS = (PassageOptions, SteeringOptions, LengthOptions, DrawingOptions)
+_GROUPS = (PassageOptions, SteeringOptions, LengthOptions, DrawingOptions, SmoothingOptions)
 
 
 @click.command(cls=Command)

@@ -4,6 +4,7 @@ import logging
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ from markovtext.errors import plural
 from markovtext.options import (
     FileOptions,
     FragmentOption,
+    MinCountOption,
     OrderOption,
     ScoringOptions,
     SmoothingOptions,
@@ -38,6 +40,13 @@ logger = logging.getLogger("markovtext")
     help="Score each line or record. - is standard input.",
 )
 @click.option("--explain", is_flag=True, help="Show each token's probability.")
+@click.option("--annotate", is_flag=True, help="Write each record as JSON, with its scores added.")
+@click.option(
+    "--max-perplexity",
+    type=click.FloatRange(1),
+    metavar="P",
+    help="Write only the records under P. Implies --annotate.",
+)
 @options.flags(FragmentOption, SmoothingOptions)
 @options.training
 @options.output("table", "json")
@@ -47,6 +56,8 @@ def score(
     file: str | None,
     fragment: bool,
     explain: bool,
+    annotate: bool,
+    max_perplexity: float | None,
     output: str,
     **given: Any,
 ) -> None:
@@ -58,6 +69,7 @@ def score(
     Examples:
       markovtext score example:small-talk "I need a ride." "I new a ride."
       markovtext score novel.markov --file sentences.txt --format json
+      markovtext score good.markov --file crawl.jsonl --max-perplexity 500 > kept.jsonl
     """
     from markovtext.loading import load
     from markovtext.model import Model
@@ -67,6 +79,11 @@ def score(
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and --file.")
     reading = {} if file is None else for_the_file([source], given)
+    if annotate or max_perplexity is not None:
+        if texts or explain or file is None:
+            raise click.UsageError("--annotate is for --file, with no TEXT and no --explain.")
+        _annotate(options.model_of(source, **given), file, reading, fragment, max_perplexity)
+        return
     model, explained = load(source, **given), False
     for lines in batches(texts, file, model, reading):
         if isinstance(model, Model):
@@ -77,6 +94,23 @@ def score(
         click.echo("\n".join(map(show, scores)))
         if not explained and (zero := next((s for s in scores if s.log10 == -math.inf), None)):
             explained = _explain_zero(zero)
+
+
+def _annotate(
+    model: "Model", file: str, reading: dict[str, Any], fragment: bool, most: float | None
+) -> None:
+    from markovtext._support.progress import tracked
+    from markovtext.scoring.records import annotated
+
+    scorer = model._scorer("score", {"fragment": fragment})
+    done, seen, kept = annotated(scorer, file, model.options, reading, most), 0, 0
+    if not sys.stdout.isatty():
+        done = iter(tracked(done, "Scoring", "records", lambda batch: batch[0]))
+    for count, lines in done:
+        sys.stdout.write("\n".join([*lines, ""]))
+        seen, kept = seen + count, kept + len(lines)
+    if most is not None:
+        logger.info("Kept %s of %s.", f"{kept:,}", plural(seen, "record"))
 
 
 def for_the_file(sources: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
@@ -144,6 +178,7 @@ def _explained(score: "Score") -> str:
 @options.flags(FragmentOption)
 @options.flags(OrderOption, SmoothingOptions, repeated=True)
 @options.reading
+@options.flags(MinCountOption, repeated=True)
 @options.output("table", "json")
 def perplexity(
     source: str,
@@ -152,12 +187,14 @@ def perplexity(
     order: tuple[int, ...],
     smoothing: tuple[Any, ...],
     k: tuple[float, ...],
+    min_count: tuple[int, ...],
     output: str,
     **given: Any,
 ) -> None:
     """Measure how well the model predicts FILE. Lower is better.
 
-    FILE is cut as the model's own text was. Repeat --order, --smoothing or --k for a row each.
+    FILE is cut as the model's own text was. Repeat --order, --smoothing, --k or --min-count for a
+    row each.
 
     \b
     Example:
@@ -166,13 +203,19 @@ def perplexity(
     if source == file == "-":
         raise click.UsageError("standard input cannot be both SOURCE and FILE.")
     reading = for_the_file([source], given)
-    model = options.model_of(source, order=max(order, default=None), **given)
-    settings = _settings(model, order, smoothing, k, fragment)
-    results = model.compare(file, settings, **reading)
-    labels = [
-        {"smoothing": how["smoothing"] or "arpa", "order": how["order"], "k": how["k"]}
-        for how in settings
-    ]
+    if len(min_count) > 1 and any(own == "-" or Path(own).is_fifo() for own in (source, file)):
+        raise click.UsageError("each --min-count reads both files again, so neither may be a pipe.")
+    labels, results = list[dict[str, Any]](), []
+    for least in min_count or [None]:
+        model = options.model_of(source, order=max(order, default=None), min_count=least, **given)
+        settings = _settings(model, order, smoothing, k, fragment)
+        results += model.compare(file, settings, **reading)
+        unnamed = "saved" if source.lower().endswith(".markov") else "arpa"
+        labels += [
+            {"smoothing": how["smoothing"] or unnamed, "order": how["order"], "k": how["k"]}
+            | {"min_count": least}
+            for how in settings
+        ]
     for label, found in zip(labels, results, strict=True):
         if found.zeros:
             logger.warning(
@@ -181,20 +224,30 @@ def perplexity(
                 *(label["smoothing"], f"{found.zeros:,}", f"{found.tokens:,}", found.first_zero),
             )
     if output == "json":
-        keys = ("perplexity", "perplexity_known", "tokens", "unknown", "zeros", "first_zero")
+        keys = (
+            "perplexity",
+            "perplexity_known",
+            "tokens",
+            "unknown",
+            "zeros",
+            "first_zero",
+            "bits",
+        )
         for label, found in zip(labels, results, strict=True):
             click.echo(as_json(label | {key: getattr(found, key) for key in keys}))
         return
     shown = ["smoothing"] + ["order"] * (len(order) > 1) + ["k"] * (len(k) > 1)
+    shown += ["min_count"] * (len(min_count) > 1)
     rows = [
         [
             *("" if label[name] is None else str(label[name]) for name in shown),
             *(f"{r.perplexity:.3f}", f"{r.perplexity_known:.3f}"),
-            *(f"{r.tokens:,}", f"{r.unknown:,}"),
+            *(f"{r.tokens:,}", f"{r.unknown:,}", f"{r.bits:.3f}"),
         ]
         for label, r in zip(labels, results, strict=True)
     ]
-    headings = [*shown, "perplexity", "known only", "tokens", "unknown"]
+    headings = [name.replace("_", "-") for name in shown]
+    headings += ["perplexity", "known only", "tokens", "unknown", "bits"]
     click.echo(table(headings, rows, "<".ljust(len(headings), ">")))
 
 

@@ -9,6 +9,7 @@ from markovtext._support.arrays import Floats, Ints, gather
 from markovtext.ngrams.trie import MISSING, ROOT, Trie
 
 _MOST_EXACT_ROWS = 1 << 20
+_NOTHING = 1e-9  # of probability, which rounding may leave where there is none
 
 
 def precision(rows: int) -> type[np.floating]:
@@ -56,7 +57,10 @@ class Backoff:
                 row = ROOT + 1 + token
             log10s.append(log10 + stored[row])
             rows.append(row)
-            state = row if row < contexts else suffixes[row]
+            if row < contexts:
+                state = row
+            else:
+                state = suffixes[row] if row < len(suffixes) else child(suffixes[state], token)
         return log10s, rows, state
 
     def advance(self, states: Ints, tokens: Ints) -> tuple[Floats, Ints]:
@@ -76,7 +80,11 @@ class Backoff:
 
     def states(self, rows: Ints) -> Ints:
         """The state after each of these n-grams."""
-        return np.where(rows < len(self.backoffs), rows, self.trie.suffixes.take(rows))
+        states = np.where(rows < len(self.backoffs), rows, gather(self.trie.suffixes, rows))
+        if len(self.trie.suffixes) < len(self.log10):
+            unlinked = rows >= len(self.trie.suffixes)
+            states[unlinked] = self.trie.found_suffixes(rows[unlinked])
+        return states
 
     def distribution(self, state: int) -> Floats:
         """The log10 of every token in one state, by id."""
@@ -87,3 +95,21 @@ class Backoff:
         children = slice(*self.trie.starts[state : state + 2])
         log10[self.trie.tokens[children]] = self.log10[children]
         return log10
+
+
+def normalised(trie: Trie, listed: Floats) -> Backoff:
+    """From each row's probability, with the back-offs that make every context sum to 1."""
+    listed, backoffs = listed.copy(), np.ones(trie.levels[-2])
+    listed[ROOT] = 1 / trie.vocabulary_size
+    for length in range(1, trie.order + 2):
+        contexts, rows, parents = trie.level(length - 1), trie.level(length), trie.parents(length)
+        total = np.bincount(parents, listed[rows], contexts.stop)
+        room = 1 - np.bincount(parents, listed[trie.suffixes[rows]], contexts.stop)
+        # Where nothing is left to back off to, or too little to give, what is listed is scaled.
+        left = np.where(room > _NOTHING, np.maximum(1 - total, _NOTHING), 0)
+        listed[rows] *= np.divide(1 - left, total, out=np.ones(len(left)), where=total > 0)[parents]
+        backoffs[contexts] = (left / np.maximum(room, _NOTHING))[contexts]
+    backoffs[backoffs == 0] = 1
+    with np.errstate(divide="ignore"):
+        log10, backoffs = (np.log10(a).astype(precision(len(listed))) for a in (listed, backoffs))
+    return Backoff(trie, trie.order, log10, backoffs)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import Floats, Ints, owners
+from markovtext._support.arrays import Bools, Floats, Ints, owners
 from markovtext._support.progress import tracked
 from markovtext._support.threads import in_threads
 from markovtext.ngrams.backoff import Backoff, precision
@@ -36,12 +36,17 @@ class Smoothing(NamedTuple):
 def smooth(counts: Counts, order: int, smoothing: Smoothing) -> Backoff:
     if smoothing.name == "add-k":
         return add_k(counts, order, smoothing.k)
+    smoothers: dict[str, Callable[[Counts, int], Backoff]]
     smoothers = {"kneser-ney": kneser_ney, "witten-bell": witten_bell, "none": unsmoothed}
+    smoothers["word-classes"] = kneser_ney  # its part for words; classes.py has the rest
     return smoothers[str(smoothing.name)](counts, order)
 
 
-def kneser_ney(counts: Counts, order: int) -> Backoff:
-    """Interpolated modified Kneser-Ney (Chen and Goodman 1998)."""
+def kneser_ney(counts: Counts, order: int, staying: Bools | None = None) -> Backoff:
+    """Interpolated modified Kneser-Ney (Chen and Goodman 1998).
+
+    For pruning, a row that is not `staying` frees its whole count.
+    """
 
     def share_for(length: int) -> Share:
         first = counts.trie.levels[length]
@@ -51,6 +56,8 @@ def kneser_ney(counts: Counts, order: int) -> Backoff:
         def share(rows: slice) -> tuple[Floats, Floats]:
             seen = adjusted[rows.start - first : rows.stop - first]
             freed = by_count.take(seen, mode="clip")
+            if staying is not None:
+                freed = np.where(staying[rows], freed, seen)
             return seen - freed, freed
 
         return share

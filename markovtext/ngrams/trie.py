@@ -1,13 +1,13 @@
 """The distinct n-grams of a text, as a trie in flat arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from markovtext._support.arrays import Bools, Ints, gather
+from markovtext._support.arrays import Bools, Ints, gather, offsets_of, owners
 from markovtext._support.threads import in_threads
 from markovtext.tokens.spelling import BOUNDARY_ID
 
@@ -45,7 +45,7 @@ class Trie:
     levels: tuple[int, ...]  # the n-grams of length n are rows levels[n]:levels[n + 1]
     starts: Ints  # (rows shorter than the longest + 1,); row r's children are starts[r]:starts[r+1]
     tokens: Ints  # (rows,), the last token
-    suffixes: Ints  # (rows,), the row of the n-gram without its first token
+    suffixes: Ints  # (rows,), the row of the n-gram without its first token; see `whole`
 
     @property
     def order(self) -> int:
@@ -61,6 +61,30 @@ class Trie:
     def prefixes(self, rows: Ints) -> Ints:
         """The row of each n-gram without its last token."""
         return self.starts.searchsorted(rows.astype(self.starts.dtype), "right") - 1
+
+    def parents(self, length: int) -> Ints:
+        """The `prefixes` of all the n-grams of one length."""
+        first, end = self.levels[length - 1 : length + 1]
+        parents: Ints = first + owners(np.diff(self.starts[first : end + 1]))
+        return parents
+
+    def whole(self) -> "Trie":
+        """With every suffix. A small file leaves out those of the longest n-grams."""
+        if len(self.suffixes) == len(self.tokens):
+            return self
+        longest = self.found_suffixes(np.arange(len(self.suffixes), len(self.tokens)))
+        return replace(self, suffixes=np.append(self.suffixes, longest.astype(np.int32)))
+
+    def found_suffixes(self, rows: Ints) -> Ints:
+        """The suffixes of n-grams of three tokens or more, by way of their prefixes."""
+        return self.children(self.suffixes.take(self.prefixes(rows)), self.tokens.take(rows))
+
+    def only(self, kept: Bools) -> "Trie":
+        """With only these rows, among which are the prefix and the suffix of each."""
+        places = offsets_of(kept).astype(np.int32)
+        starts = places[self.starts[np.append(kept[: len(self.starts) - 1], True)]]
+        levels = tuple(places[list(self.levels)].tolist())
+        return Trie(levels, starts, self.tokens[kept], places[self.suffixes[kept]])
 
     def ngrams(self, rows: Ints, length: int) -> Ints:
         """(rows, length), the tokens of n-grams that all have that length."""

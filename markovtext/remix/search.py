@@ -4,6 +4,7 @@ Work is counted and never timed, so a seed gives the same result on any machine.
 one token drawn in a large batch.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -27,6 +28,8 @@ from markovtext.sampling.graph import Graph
 from markovtext.sampling.reversal import Reversal
 from markovtext.sampling.sampler import generator
 from markovtext.tokens.caseless import CaselessIndex
+
+logger = logging.getLogger("markovtext")
 
 # The most work that each way may take without finding a remix.
 FLUENT_WORK = 100_000
@@ -53,6 +56,7 @@ class Space(NamedTuple):
     text_rules: Sequence[Rule] = ()  # those that compare a remix with the text
     dress: Dress | None = None
     fluent: Proposal | None = None  # to try first; its drafts obey the text's and the typed rules
+    smoothed: Proposal | None = None  # to try first; it also takes steps that the graph lacks
 
 
 class Remixable(Protocol):
@@ -90,6 +94,10 @@ class _Search:
         hasty = plan.request.get("hasty")  # the caller has other requests to try
         if hasty and space.fluent:
             raise failures.gave_up(plan, self.collector)
+        if space.smoothed:
+            if self._drawn(space.smoothed, LAST_WORK, LAST_WORK // 10, 5_000):
+                return
+            logger.warning("Too few free draws passed, so the rest keep to the listed n-grams.")
         proposal = self._unguided()
         if self._drawn(proposal, FIRST_WORK, 300, _MOST_AT_ONCE // (space.usual + 1) + 1):
             return

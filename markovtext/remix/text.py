@@ -23,7 +23,7 @@ from markovtext.remix.prompt import Prompt
 from markovtext.remix.rule import Rule
 from markovtext.remix.search import Space
 from markovtext.remix.tracing import Tracer
-from markovtext.remix.unknown import without_unknown
+from markovtext.remix.unknown import Known, without_unknown
 from markovtext.sampling.graph import Graph
 from markovtext.sampling.reversal import Reversal
 from markovtext.tokens import spelling
@@ -63,9 +63,13 @@ class TextRemixer:
             )
         check_text(plan, self._counts.trie, self.index)
         walker = self._cut if is_endless(self._corpus) and not plan.length else self
-        dress = partial(self.tracer.traced, plan.prompt) if plan.request["trace"] else None
-        space = walker._walks(plan)._replace(text_rules=self._rules(plan), dress=dress)
+        space = self.compared(walker._walks(plan), plan)
         return space._replace(fluent=self.fluent(plan)) if self.is_fluent(plan) else space
+
+    def compared(self, space: Space, plan: Plan) -> Space:
+        """With the rules that compare a remix with the text, and its trace."""
+        dress = partial(self.tracer.traced, plan.prompt) if plan.request["trace"] else None
+        return space._replace(text_rules=self._rules(plan), dress=dress)
 
     def fluent(self, plan: Plan) -> "FluentProposal":
         from markovtext.remix.fluent.proposal import FluentProposal
@@ -74,6 +78,7 @@ class TextRemixer:
         own = MostlyOwn(plan.vocabulary, self._copies(), most, plan.prompt.words)
         # A remix that is mostly its own is new, unless a prompt is most of it.
         rules = [*plan.asked, own, *self._rules(plan)[: bool(plan.prompt)]]
+        rules += [Known()] * self._has_unknown
         walker = self._cut if is_endless(self._corpus) else self
         scales = walker._scales(plan.request.get("weights"))
         return FluentProposal(walker._shards, plan, rules, scales)

@@ -2,10 +2,23 @@
 
 import numpy as np
 
-from markovtext._support.arrays import offsets_of
+from markovtext._support.arrays import Bools, offsets_of
 from markovtext.errors import NoRemixError
+from markovtext.remix.rule import Rule
+from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.graph import Graph
 from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
+
+
+class Known(Rule):
+    """For drafts that are cut from the text, and not walked on a graph."""
+
+    name = "the rule that a remix has no unknown word"
+    advice = "Train with a larger vocabulary"
+    breaks_for_good = True
+
+    def holds(self, drafts: Drafts) -> Bools:
+        return ~drafts.having((drafts.tokens == UNKNOWN_ID).nonzero()[0])
 
 
 def without_unknown(graph: Graph) -> Graph:

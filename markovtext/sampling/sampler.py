@@ -34,7 +34,7 @@ def walks(graph: Graph, states: Ints, longest: int, rng: np.random.Generator) ->
     # The table repays the time to make it only if there are enough draws. It changes no result.
     tabled = graph.weights is None and 2_000 * count > graph.cumulative[-1]
     while len(walkers) > _FEW and len(steps) < longest:
-        edges = _step(graph, states, rng.random(len(states)), tabled)
+        edges = step(graph, states, rng.random(len(states)), tabled)
         tokens = gather(graph.tokens, edges)
         steps.append((walkers, tokens))
         going = (tokens != BOUNDARY_ID).nonzero()[0]
@@ -47,7 +47,7 @@ def runs(graph: Graph, states: Ints, length: int, rng: np.random.Generator) -> D
     return Drafts.of(np.array(_one_by_one(graph, states, length, rng, restart=True), np.int32))
 
 
-def _step(graph: Graph, states: Ints, uniforms: Floats, tabled: bool) -> Ints:
+def step(graph: Graph, states: Ints, uniforms: Floats, tabled: bool) -> Ints:
     """One edge out of each state: that whose stretch of `cumulative` holds a random point."""
     ends = gather(graph.starts[1:], states)
     low = gather(graph.cumulative, gather(graph.starts, states))
@@ -62,7 +62,7 @@ def _step(graph: Graph, states: Ints, uniforms: Floats, tabled: bool) -> Ints:
 def _one_by_one(
     graph: Graph, states: Ints, length: int, rng: np.random.Generator, restart: bool = False
 ) -> list[int]:
-    """The same draws as `_step`, for one walker at a time. A boundary follows each walk."""
+    """The same draws as `step`, for one walker at a time. A boundary follows each walk."""
     starts, tokens, links = graph.starts.data, graph.tokens.data, graph.links.data
     cumulative, direct = graph.cumulative.data, graph.direct
     uniform = _uniforms(rng).__next__

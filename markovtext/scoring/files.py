@@ -54,6 +54,14 @@ def texts_to_score(
             )
 
 
+def record_format(source: str) -> str | None:
+    """csv, tsv, json or jsonl: by its name, or on standard input by how it opens."""
+    if source == STDIN:
+        return "jsonl" if re.match(rb'(?:\xef\xbb\xbf)?\s*\{ *"', _arrived()) else None
+    named = re.search(r"\.([ct]sv|jsonl?|ndjson)(\.(gz|bz2|xz))?$", source.lower())
+    return named[1].replace("ndjson", "jsonl") if named else None
+
+
 def _is_one_file(source: str, document: Document) -> bool:
     """And not a folder or a zip, whose name comes before those of its documents."""
     return os.path.isfile(source) and "/" not in document.name  # noqa: PTH113
@@ -63,6 +71,9 @@ def _is_plain_pipe(source: str) -> bool:
     """The readers would wait for a long head, so only what has arrived is looked at."""
     if source != STDIN:
         return os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source))  # noqa: PTH110, PTH112, PTH113
+    return not re.match(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"', _arrived())
+
+
+def _arrived() -> bytes:
     stream = getattr(sys.stdin, "buffer", None)
-    arrived = stream.peek(1) if stream and hasattr(stream, "peek") else b""
-    return not re.match(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"', arrived)
+    return stream.peek(1) if stream and hasattr(stream, "peek") else b""

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from markovtext._support.arrays import Floats, offsets_of
+from markovtext.errors import UsageError
 from markovtext.ngrams.backoff import Backoff
 from markovtext.ngrams.counting import count
 from markovtext.ngrams.smoothing import Smoothing, smooth
@@ -21,6 +22,8 @@ class Labels:
     def __init__(
         self, corpora: Sequence[Corpus], orders: Sequence[int], smoothing: Smoothing
     ) -> None:
+        if smoothing.name == "word-classes":
+            raise UsageError("classify cannot use word classes. Give --smoothing kneser-ney.")
         whole = concatenated(corpora)
         self._queries = Queries(whole.vocabulary, whole.split)
         self._models = []  # for each label, and each order: a Backoff and its `_log10_share`

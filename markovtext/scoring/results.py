@@ -75,3 +75,8 @@ class Evaluation:
     @property
     def perplexity_known(self) -> float:
         return perplexity_of(self.log10_known, self.tokens - self.unknown)
+
+    @property
+    def bits(self) -> float:
+        """The cross-entropy, in bits a token."""
+        return math.log2(self.perplexity)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,25 @@ from markovtext.tokens.queries import BOUNDARY, Queries, Text
 from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN, UNKNOWN_ID
 from markovtext.tokens.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from markovtext.ngrams.classes import Mixture
+
 _PIECE_CHARACTERS = 450_000  # few enough for the arrays to stay in the processor's cache
 _LINES_AT_ONCE = 1 << 17
+
+
+class Totals(NamedTuple):
+    """For each of some texts."""
+
+    log10: Floats
+    tokens: Ints  # with the ends, unless the texts are fragments
+    unknown: Ints
+
+    @property
+    def perplexities(self) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            perplexities: Floats = 10 ** (-self.log10 / self.tokens)
+        return perplexities
 
 
 @dataclass(frozen=True)
@@ -30,7 +48,7 @@ class Scorer:
     queries: Queries
     order: int
     # The model for each order up to this one. A fragment's first tokens need the lower ones.
-    backoff: Callable[[int], Backoff]
+    backoff: "Callable[[int], Backoff | Mixture]"
     fragment: bool  # the text need not start or end a sequence
 
     @property
@@ -47,7 +65,7 @@ class Scorer:
         """The fragment rule: these first tokens have fewer before them than the order needs."""
         return range(self.order if self.fragment else 0)
 
-    def after(self, seen: int) -> Backoff:
+    def after(self, seen: int) -> "Backoff | Mixture":
         """The model for a token that has `seen` others before it."""
         return self.backoff(seen if seen in self.short_contexts else self.order)
 
@@ -105,15 +123,31 @@ class Scorer:
                 yield self._score(line, *[values[start:end] for values in lists])
 
     def scores(self, lines: Iterable[Text]) -> Floats:
-        def totals(piece: Sequence[Text]) -> Floats:
+        def sums(piece: Sequence[Text]) -> Floats:
             ids, bounds = self.queries.batch(piece)
             return np.add.reduceat(self.by_token(ids)[0], bounds[:-1])
 
+        return self._each(sums, lines)
+
+    def perplexities(self, lines: Iterable[Text]) -> Floats:
+        return self._each(lambda piece: self.totals(piece).perplexities, lines)
+
+    def totals(self, texts: Sequence[Text]) -> Totals:
+        ids, bounds = self.queries.batch(texts)
+        counted = (ids[1:] != BOUNDARY_ID) | (not self.fragment)
+        columns = self.by_token(ids)[0], counted, ids[1:] == UNKNOWN_ID
+        return Totals(*(np.add.reduceat(column, bounds[:-1]) for column in columns))
+
+    def prepare(self) -> None:
+        """Derive now what each thread would otherwise derive for itself."""
         for order in (*self.short_contexts, self.order):
-            self.backoff(order).trie.buckets  # noqa: B018 (derived now, and not by each thread)
+            self.backoff(order).trie.buckets  # noqa: B018
+
+    def _each(self, work: Callable[[Sequence[Text]], Floats], lines: Iterable[Text]) -> Floats:
+        self.prepare()
         parts = [np.zeros(0)]
         for batch in batches(lines):
-            parts += in_threads(totals, self.pieces(batch))
+            parts += in_threads(work, self.pieces(batch))
         return np.concatenate(parts)
 
     def probability(self, word: str, after: Text = "") -> float:
@@ -130,6 +164,12 @@ class Scorer:
                 )
             (token,) = self.vocabulary.find_few(spellings)
         return 10 ** backoff.score_few([token], state)[0][0]
+
+    def token(self, word: str) -> int:
+        """The id of a word that the user has cut out, as in a list of tokens."""
+        if (token := self.vocabulary.find_label(_string(word))) is not None:
+            return token
+        return BOUNDARY_ID if word in self.queries.edges else UNKNOWN_ID
 
     def next(self, context: Text, top: int | None, prefix: str | None) -> list[tuple[str, float]]:
         backoff, state = self._context(context)
@@ -150,7 +190,7 @@ class Scorer:
     def pieces(self, lines: Sequence[Text]) -> list[Sequence[Text]]:
         return pieces(lines, self.vocabulary.tokenizer.keeps_chunks)
 
-    def _context(self, context: Text) -> tuple[Backoff, int]:
+    def _context(self, context: Text) -> "tuple[Backoff | Mixture, Any]":
         """The model that predicts the token after `context`, and its state there."""
         spellings, started = self.queries.context(context)
         scorer = replace(self, fragment=False) if started else self

@@ -13,10 +13,10 @@ from markovtext._support.paths import StrPath
 from markovtext._support.progress import tracked
 from markovtext.errors import MarkovTextError, checked
 from markovtext.ngrams.backoff import Backoff
+from markovtext.ngrams.listing import ListedLevel, backoff_of
 from markovtext.options import MOST_ORDER, Split, TokenOptions
 from markovtext.sources.files import open_text
 from markovtext.sources.streams import shown_name
-from markovtext.storage.arpa_trie import ArpaLevel, backoff_of
 from markovtext.storage.arpa_writing import BEGIN, FINISH, HEADER, UNKNOWNS
 from markovtext.tokens.cleaning import controls_escaped
 from markovtext.tokens.spelling import BOUNDARY_ID, GLUE, RESERVED, SPACE, UNKNOWN_ID
@@ -78,7 +78,7 @@ def read_arpa(path: StrPath, encoding: str | None) -> Arpa:
     for tokens, *numbers in levels[1:]:
         # No text has a start after a word, or a word after an end.
         usable = (tokens[:, 1:] != begin).all(axis=1) & (tokens[:, :-1] != finish).all(axis=1)
-        longer.append(ArpaLevel(ids[tokens[usable]], *(column[usable] for column in numbers)))
+        longer.append(ListedLevel(ids[tokens[usable]], *(column[usable] for column in numbers)))
     return Arpa(builder.table(), tokenizer, split, backoff_of(log10, backoffs, longer))
 
 
@@ -110,10 +110,10 @@ def _preamble(file: TextIO) -> tuple[int, Tokenizer | None, str, dict[str, str]]
     raise _MalformedError(max(number, 1), "the file ends with no \\data\\ line, so it is not ARPA")
 
 
-def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[ArpaLevel]]:
+def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[ListedLevel]]:
     """The words, and the n-grams of each length as ids among those words."""
     promised: list[tuple[int, int]] = []  # for each length, its count and the line that gives it
-    words, levels, parts = TableBuilder(), list[ArpaLevel](), list[ArpaLevel]()
+    words, levels, parts = TableBuilder(), list[ListedLevel](), list[ListedLevel]()
     length, line = 0, data_line
     for line, text, is_heading in tracked(_parts(file, data_line + 1), "Reading", "pieces"):
         if not is_heading:
@@ -123,7 +123,7 @@ def _sections(file: TextIO, data_line: int) -> tuple[StringTable, list[ArpaLevel
                 promised += _counts(text, line, len(promised))
             continue
         if length:
-            levels.append(ArpaLevel(*map(np.concatenate, zip(*parts, strict=True))))
+            levels.append(ListedLevel(*map(np.concatenate, zip(*parts, strict=True))))
             count, where = promised[length - 1]
             if count != len(levels[-1].log10):
                 raise _MalformedError(
@@ -163,7 +163,7 @@ def _counts(text: str, first_line: int, known: int) -> Iterator[tuple[int, int]]
             yield int(count[1]), line
 
 
-def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaLevel:
+def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ListedLevel:
     fields = Spans.split(text.encode())
     firsts = fields.line_starts()
     lines = np.diff(firsts).nonzero()[0]
@@ -194,7 +194,7 @@ def _rows(text: str, first_line: int, length: int, words: TableBuilder) -> ArpaL
         if (absent := tokens == ABSENT).any():
             word = spans.pick(absent.nonzero()[0][:1]).spaced().tobytes().decode().strip()
             refuse(absent.reshape(-1, length).any(axis=1), f'"{word}" is missing from the unigrams')
-    return ArpaLevel(tokens.reshape(-1, length), log10, backoffs)
+    return ListedLevel(tokens.reshape(-1, length), log10, backoffs)
 
 
 def _floats(spans: Spans) -> Floats:

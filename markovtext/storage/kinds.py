@@ -37,7 +37,7 @@ def output_kind(path: StrPath, smoothing: str | None) -> Kind:
         raise UsageError(
             f"cannot tell what to write to {path}. End its name in .markov, .arpa or .arpa.gz."
         )
-    if kind == "arpa" and smoothing in ("add-k", "none"):
+    if kind == "arpa" and smoothing in ("add-k", "none", "word-classes"):
         raise UsageError(
             f"ARPA cannot hold --smoothing {smoothing}. Use kneser-ney or witten-bell, or save a "
             ".markov file."

@@ -36,9 +36,10 @@ FORMAT, VERSION = "markovtext", 2
 _TABLE = ("data", "offsets", "keys", "slots")
 _VOCABULARY = ("traits", "folded")
 _CORPUS = ("tokens", "line_starts", "line_numbers", "source_starts")
-_TRIE = ("starts", "tokens", "suffixes")
+_TRIE = ("starts", "tokens", "suffixes", "buckets")
 _COPIES = ("words", "positions", "buckets")
 _BACKOFF = ("log10", "backoffs")
+_CLASSES = ("classes", "log10")
 
 
 def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
@@ -50,7 +51,7 @@ def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
     owners: list[tuple[str, object, tuple[str, ...]]] = [
         ("table", parts.vocabulary.table, _TABLE),
         ("backoff", parts.backoff(smoothing, trie.order), _BACKOFF),
-        ("trie", trie, (*_TRIE, "buckets")),
+        ("trie", trie, _TRIE),
     ]
     if parts.counts:
         owners.append(("counts", parts.counts, ("cumulative",)))
@@ -58,14 +59,24 @@ def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
         owners.append(("corpus", corpus, (*_CORPUS, "paragraph_starts")))
         owners.append(("vocabulary", parts.vocabulary, _VOCABULARY))
         owners.append(("copies", parts.copies, _COPIES))
+    models = parts.classes.models if parts.mixes_classes(smoothing) else []
+    for number, model in enumerate(models):
+        owners.append((f"classes{number}", model, _CLASSES))
+        owners.append((f"classes{number}.backoff", model.backoff, _BACKOFF))
+        owners.append((f"classes{number}.trie", model.backoff.trie, _TRIE))
     arrays = {
         f"{part}.{name}": getattr(owner, name) for part, owner, names in owners for name in names
     }
+    if not parts.counts and trie.order > 1:  # scoring seldom needs those of the longest n-grams
+        arrays["trie.suffixes"] = trie.suffixes[: trie.levels[-2]]
     about = {
         "options": kept(options),
         "levels": trie.levels,
         "origins": [vars(origin) for origin in corpus.origins] if corpus else [],
     }
+    if models:
+        about["class_levels"] = [model.backoff.trie.levels for model in models]
+        arrays["classes.weights"] = parts.classes.weights.ravel()
     metadata = {"format": FORMAT, "version": str(VERSION), "about": json.dumps(about)}
     with replacing(path) as file:
         write_arrays(file, arrays, metadata)
@@ -140,11 +151,25 @@ def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[ModelPar
     def part(name: str, fields: tuple[str, ...]) -> dict[str, Any]:
         return {field: arrays[f"{name}.{field}"] for field in fields}
 
+    def backoff_in(prefix: str, levels: list[int]) -> Backoff:
+        *rows, buckets = part(f"{prefix}trie", _TRIE).values()
+        trie = Trie(tuple(levels), *rows)
+        # What is in an object's dictionary is what its cached properties give, so none is derived.
+        vars(trie)["buckets"] = buckets
+        return Backoff(trie, trie.order, **part(f"{prefix}backoff", _BACKOFF))
+
     options = Options(**about["options"])
     vocabulary = Vocabulary(StringTable(**part("table", _TABLE)), tokenizer_of(options))
-    trie = Trie(tuple(about["levels"]), **part("trie", _TRIE))
-    backoff = Backoff(trie, trie.order, **part("backoff", _BACKOFF))
-    corpus = counts = None
+    backoff = backoff_in("", about["levels"])
+    trie, corpus, counts, classes = backoff.trie, None, None, None
+    if "class_levels" in about:
+        from markovtext.ngrams.classes import ClassModel, WordClasses
+
+        models = [
+            ClassModel(**part(f"classes{n}", _CLASSES), backoff=backoff_in(f"classes{n}.", levels))
+            for n, levels in enumerate(about["class_levels"])
+        ]
+        classes = WordClasses(models, arrays["classes.weights"].reshape(-1, 1 + len(models)))
     if "counts.cumulative" in arrays:
         counts = Counts(trie, arrays["counts.cumulative"])
     if "corpus.tokens" in arrays:
@@ -155,9 +180,8 @@ def _assembled(arrays: dict[str, Ints], about: dict[str, Any]) -> tuple[ModelPar
             **part("corpus", _CORPUS),
         )
     smoothed = {(trie.order, Smoothing(options.smoothing, options.k)): backoff}
-    parts = ModelParts(vocabulary, trie, corpus, counts, None if counts else backoff, smoothed)
-    # What is in an object's dictionary is what its cached properties give, so none is derived.
-    vars(trie).update(part("trie", ("buckets",)))
+    fixed = None if counts else backoff
+    parts = ModelParts(vocabulary, trie, corpus, counts, fixed, smoothed, classes)
     if corpus:
         vars(vocabulary).update(part("vocabulary", _VOCABULARY))
         vars(parts)["copies"] = CopyIndex(vocabulary.folded, **part("copies", _COPIES))

@@ -74,6 +74,8 @@ def clean_lines(texts: Sequence[str], verbatim: bool) -> tuple[bytes, Ints]:
         return data, np.array([newlines])
     if newlines == len(texts) - 1 and "\r" not in whole:
         return data, np.zeros(len(texts), np.int64)
+    if data == whole.encode(errors="surrogatepass"):  # then no text needs cleaning
+        return data, np.array([text.count("\n") for text in texts])
     cleaned = [clean(text, verbatim) for text in texts]
     return b"\n".join(cleaned), np.array([text.count(b"\n") for text in cleaned])
 

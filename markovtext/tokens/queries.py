@@ -91,11 +91,14 @@ class Queries:
         except TypeError:  # not all are str
             return _tidied(self._one_by_one(texts, self.vocabulary.find))
         marked = tokenizer.verbatim and b"<" in data and b"s>" in data.lower()
-        if self._finds_sentences or marked or newlines.any():
+        if self._finds_sentences or marked or (newlines.any() and self._layout == Layout.WHOLE):
             cut = self._cut(data, newlines, self.vocabulary.find)
             return _tidied(cut) if marked else cut
         ids = self._a_sequence_a_line(data)
-        return Batch(ids, (ids == BOUNDARY_ID).nonzero()[0])
+        ends = (ids == BOUNDARY_ID).nonzero()[0]
+        if newlines.any():
+            return _tidied(Batch(ids, ends[offsets_of(newlines + 1)]))
+        return Batch(ids, ends)
 
     @cached_property
     def _layout(self) -> Layout:

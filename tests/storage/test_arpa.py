@@ -193,7 +193,7 @@ def test_kenlm_loads_our_file_and_gives_our_scores(tmp_path):
 
 def test_what_arpa_cannot_do_is_explained(read, tmp_path):
     with pytest.raises(MarkovTextError, match="only for scoring"):
-        read(ARPA).remix()
+        read(ARPA).matrix()
     with pytest.raises(MarkovTextError, match="already smoothed"):
         read(ARPA).score("tea", smoothing="none")
     with pytest.raises(MarkovTextError, match="ARPA cannot hold"):

@@ -160,7 +160,7 @@ def test_arpa_becomes_a_file_of_fixed_probabilities(run, tmp_path, order):
     assert model.next("We", top=None) == expected.next("We", top=None)
     assert model.info() == expected.info()
     with pytest.raises(MarkovTextError, match="only for scoring"):
-        model.remix()
+        model.add("More tea.")
     with pytest.raises(MarkovTextError, match="already smoothed"):
         markovtext.load(path, smoothing="add-k")
 

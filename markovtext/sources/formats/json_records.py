@@ -62,6 +62,12 @@ def read_json(file: TextFile, options: ReadOptions, lookup: Lookup | None) -> Do
     return _read_records("JSON", enumerate(records, 1), file.name, options, path)
 
 
+def whole_records(file: TextFile, column: str | None) -> Iterator[Json]:
+    rest = (value for _, value in values_in(file))
+    opening = list(islice(rest, 2))
+    return chain(opening if len(opening) != 1 else _records_in(opening[0], column)[0], rest)
+
+
 def _read_markovify(model: Json, name: str) -> Document:
     if not (sentences := list_at(model, "parsed_sentences")):
         raise UnsuitableError(

@@ -57,24 +57,12 @@ def read_table(file: TextFile, options: ReadOptions) -> Document:
     notes = [f"took the text from {chosen}"]
     if not layout.named:
         notes.append("left out the first row as its header")
-    quoted = layout.delimiter != "\t" or _quotes_pair_up(file)
+    rows = _body(file, layout, notes)
 
     def records() -> Iterator[Record]:
-        rows = _rows(file, layout.delimiter, quoted)
-        titles = [row for _, row in islice(rows, layout.above + 1) if any(row)][:-1]
-        if titles:
-            notes.append(f"left out {plural(len(titles), 'row')} above the header")
         for line, row in rows:
-            if any(row[len(header) :]):
-                raise MarkovTextError(
-                    f"line {line:,} of {file.name} has {len(row):,} cells, but the header has "
-                    f"{len(header):,}. Put double quotes round a cell that holds "
-                    f"{layout.delimiter!r}, or give every column a name."
-                )
-            if any(row):
-                row += [""] * (len(header) - len(row))
-                names = [row[speaker].strip() for speaker in speakers]
-                yield Record(row[column], line, known_as(names, options.speaker))
+            names = [row[speaker].strip() for speaker in speakers]
+            yield Record(row[column], line, known_as(names, options.speaker))
 
     names, left_out = set(map(bare, header)), Counter[str]()
     return Document(
@@ -87,6 +75,29 @@ def read_table(file: TextFile, options: ReadOptions) -> Document:
         options=["column", "speaker"] if speakers else ["column"],
         personal=any(marks <= names for marks in _PERSONAL_COLUMNS),
     )
+
+
+def whole_rows(file: TextFile, column: str | None) -> Iterator[dict[str, str]]:
+    layout = _layout(file.head, column)
+    return (dict(zip(layout.header, row, strict=False)) for _, row in _body(file, layout, []))
+
+
+def _body(file: TextFile, layout: _Layout, notes: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header that are not empty, each with its line and all its cells."""
+    header = layout.header
+    rows = _rows(file, layout.delimiter, layout.delimiter != "\t" or _quotes_pair_up(file))
+    titles = [row for _, row in islice(rows, layout.above + 1) if any(row)][:-1]
+    if titles:
+        notes.append(f"left out {plural(len(titles), 'row')} above the header")
+    for line, row in rows:
+        if any(row[len(header) :]):
+            raise MarkovTextError(
+                f"line {line:,} of {file.name} has {len(row):,} cells, but the header has "
+                f"{len(header):,}. Put double quotes round a cell that holds "
+                f"{layout.delimiter!r}, or give every column a name."
+            )
+        if any(row):
+            yield line, row + [""] * (len(header) - len(row))
 
 
 def _layout(head: str, column: str | None) -> _Layout:

@@ -9,7 +9,7 @@ from markovtext.ngrams.backoff import Backoff, precision
 from markovtext.ngrams.trie import MISSING, ROOT, Trie, scrambled
 
 
-class ArpaLevel(NamedTuple):
+class ListedLevel(NamedTuple):
     """N-grams of one length."""
 
     tokens: Ints  # (n-grams, length)
@@ -17,7 +17,7 @@ class ArpaLevel(NamedTuple):
     backoffs: Floats
 
 
-def backoff_of(log10: Floats, backoffs: Floats, longer: list[ArpaLevel]) -> Backoff:
+def backoff_of(log10: Floats, backoffs: Floats, longer: list[ListedLevel]) -> Backoff:
     """From the unigrams' numbers by id, and the n-grams of each length from 2 up."""
     size = len(log10)
     unigrams = Trie(
@@ -37,9 +37,9 @@ def backoff_of(log10: Floats, backoffs: Floats, longer: list[ArpaLevel]) -> Back
         if len(pruned):
             # A trie needs them. They go back in with the values that their absence implies.
             orders.pop()
-            blanks = ArpaLevel(pruned, np.full(len(pruned), np.nan), np.zeros(len(pruned)))
+            blanks = ListedLevel(pruned, np.full(len(pruned), np.nan), np.zeros(len(pruned)))
             both = zip(longer[len(orders) - 1], blanks, strict=True)
-            longer[len(orders) - 1] = ArpaLevel(*map(np.concatenate, both))
+            longer[len(orders) - 1] = ListedLevel(*map(np.concatenate, both))
         else:
             orders.append(_extended(shorter, level, prefixes, suffixes))
     top = orders[-1]
@@ -57,7 +57,7 @@ def _rows(trie: Trie, ngrams: Ints) -> Ints:
     return rows
 
 
-def _extended(shorter: Backoff, level: ArpaLevel, prefixes: Ints, suffixes: Ints) -> Backoff:
+def _extended(shorter: Backoff, level: ListedLevel, prefixes: Ints, suffixes: Ints) -> Backoff:
     trie, tokens = shorter.trie, level.tokens[:, -1]
     keys = prefixes << 32 | scrambled(tokens)
     order = keys.argsort(kind="stable")

@@ -1,0 +1,82 @@
+"""Models that are made from other models, and have only probabilities: smaller ones, and mixes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from markovtext._support.arrays import Ints
+from markovtext.errors import MarkovTextError, UsageError, plural, refuse
+from markovtext.ngrams.backoff import Backoff
+from markovtext.ngrams.mixing import Member, mixed, tuned
+from markovtext.ngrams.pruning import most_useful, without_rare
+from markovtext.ngrams.smoothing import Smoothing
+from markovtext.parts import ModelParts, Options
+from markovtext.tokens.spelling import RESERVED, UNKNOWN_ID
+from markovtext.tokens.vocabulary import Vocabulary
+
+
+def shrunk(parts: ModelParts, smoothing: Smoothing, given: dict[str, Any]) -> ModelParts:
+    """Without the text and the counts, and perhaps with fewer n-grams."""
+    if parts.mixes_classes(smoothing):
+        refuse(given, given, "cannot go with --smoothing word-classes")
+    if "prune" in given:
+        refuse(given, ["max_ngrams"], "cannot go with --prune")
+        if not parts.counts or smoothing.name != "kneser-ney":
+            raise UsageError(
+                "--prune needs counts and --smoothing kneser-ney. Use --max-ngrams, which does not."
+            )
+        if len(given["prune"]) > (longest := parts.trie.order + 1):
+            raise UsageError(
+                f"--prune has {len(given['prune'])} numbers, but the longest n-gram has "
+                f"{plural(longest, 'token')}. Give fewer, or raise --order."
+            )
+        fixed = without_rare(parts.counts, given["prune"])
+    else:
+        fixed = parts.backoff(smoothing, parts.trie.order)
+        if "max_ngrams" in given:
+            fixed = most_useful(fixed, given["max_ngrams"])
+    classes = parts.classes if parts.mixes_classes(smoothing) else None
+    return ModelParts(parts.vocabulary, fixed.trie, fixed=fixed, known_classes=classes)
+
+
+def without_text(options: Options, split: str, order: int) -> Options:
+    """What is left of the options. A speaker, a column or a pattern would tell of the text."""
+    cutting = {name: getattr(options, name) for name in ("unit", "tokenizer", "lowercase")}
+    return Options(order=order, split=split, smoothing=None, weights=options.weights, **cutting)
+
+
+class Mix:
+    """Some models over their joined vocabulary."""
+
+    def __init__(self, models: Sequence[tuple[Vocabulary, Backoff]]) -> None:
+        self.vocabulary, first = models[0][0], len(RESERVED)
+        ids = []
+        for own, _ in models:
+            if own.tokenizer != self.vocabulary.tokenizer:
+                raise MarkovTextError(
+                    "only models with the same unit, tokenizer and lowercase can be mixed. An "
+                    "ARPA file from another tool goes with --tokenizer whitespace."
+                )
+            self.vocabulary, words = self.vocabulary.extended(own.table.strings()[first:])
+            ids.append(np.append(np.arange(first, dtype=np.int32), words))
+        self._members = [
+            Member.of(model, own, len(self.vocabulary))
+            for (_, model), own in zip(models, ids, strict=True)
+        ]
+
+    def tuned(self, tokens: Ints) -> list[float]:
+        """The weights under which the tokens are likeliest, but for those that no model knows."""
+        probabilities = np.array([member.probabilities(tokens) for member in self._members])
+        telling = ((tokens != UNKNOWN_ID) & probabilities.any(0)).nonzero()[0]
+        telling = telling[telling > 0]  # the first boundary is only a context
+        if not tokens[telling].any():
+            raise MarkovTextError(
+                "the text for --tune has no word that a model knows. Give another."
+            )
+        weights: list[float] = tuned(probabilities[:, telling], 0 * telling, 1)[0].tolist()
+        return weights
+
+    def parts(self, weights: Sequence[float]) -> ModelParts:
+        fixed = mixed(self._members, weights)
+        return ModelParts(self.vocabulary, fixed.trie, fixed=fixed)

@@ -1,0 +1,92 @@
+"""The calls of KenLM's Python module, on any model: `import markovtext.kenlm as kenlm`.
+
+As there, text is cut at white space alone, and `order` is the length of the longest n-gram.
+"""
+
+# ruff: noqa: N802 (the names are KenLM's)
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from markovtext.loading import load
+from markovtext.ngrams.trie import ROOT
+from markovtext.scoring.results import perplexity_of
+from markovtext.tokens.spelling import BOUNDARY_ID, UNKNOWN_ID
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class State:
+    """What a model remembers. The methods of Model write into it."""
+
+    value: Any = ROOT
+
+
+class FullScoreReturn(NamedTuple):
+    log_prob: float
+    ngram_length: int
+    oov: bool
+
+
+class Model:
+    def __init__(self, path: str | bytes | os.PathLike[str]) -> None:
+        """From an ARPA or a .markov file."""
+        self.path = os.fsencode(os.path.abspath(path))  # noqa: PTH100 (it may be bytes)
+        self._model = load(os.fsdecode(path))
+        self._stepper = self._model._stepper
+        self.order = self._model.order + 1
+
+    def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
+        return sum(self._scored(sentence, bos, eos)[1], 0.0)
+
+    def perplexity(self, sentence: str | bytes) -> float:
+        tokens, log10s, _ = self._scored(sentence, bos=True, eos=True)
+        return perplexity_of(sum(log10s), len(tokens))
+
+    def full_scores(
+        self, sentence: str | bytes, bos: bool = True, eos: bool = True
+    ) -> Iterator[FullScoreReturn]:
+        return map(self._in_full, *self._scored(sentence, bos, eos))
+
+    def BeginSentenceWrite(self, state: State) -> None:
+        state.value = self._stepper.start
+
+    def NullContextWrite(self, state: State) -> None:
+        state.value = ROOT
+
+    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
+        log10, out_state.value = self._stepper.step(in_state.value, word)
+        return log10
+
+    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
+        token = self._stepper.token(word)
+        _, (row,), _ = self._stepper.model.score_few([token], in_state.value)
+        return self._in_full(token, self.BaseScore(in_state, word, out_state), row)
+
+    def __contains__(self, word: str | bytes) -> bool:
+        return self._stepper.token(_decoded(word)) != UNKNOWN_ID
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
+        return Model, (self.path,)
+
+    def _scored(
+        self, sentence: str | bytes, bos: bool, eos: bool
+    ) -> tuple[list[int], list[float], list[int]]:
+        stepper = self._stepper
+        words = (sentence if isinstance(sentence, bytes) else sentence.encode()).split()
+        tokens = [*map(stepper.token, map(_decoded, words)), *[BOUNDARY_ID] * eos]
+        log10s, rows, _ = stepper.model.score_few(tokens, stepper.start if bos else ROOT)
+        return tokens, log10s, rows
+
+    def _in_full(self, token: int, log10: float, row: int) -> FullScoreReturn:
+        length = bisect_right(self._stepper.model.trie.levels, row) - 1
+        return FullScoreReturn(log10, length, token == UNKNOWN_ID)
+
+
+def _decoded(word: str | bytes) -> str:
+    return word.decode(errors="replace") if isinstance(word, bytes) else word
+
+
+LanguageModel = Model

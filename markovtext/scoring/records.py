@@ -1,0 +1,113 @@
+"""Records written back as JSON Lines with their scores, a few batches at a time."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from markovtext._support.printing import as_json
+from markovtext._support.threads import MOST_THREADS, in_threads
+from markovtext.errors import MarkovTextError, refuse
+from markovtext.scoring.files import record_format, texts_to_score
+from markovtext.scoring.scorer import Scorer
+from markovtext.sources.files import as_text, decoding_errors, line_batches
+from markovtext.sources.formats.columns import text_column
+from markovtext.sources.formats.json_records import whole_records
+from markovtext.sources.formats.json_values import Keys, strings_at, text_fields
+from markovtext.sources.formats.tables import whole_rows
+from markovtext.sources.limits import Budget
+from markovtext.sources.options import ReadOptions, check_encoding
+from markovtext.sources.streams import open_bytes, shown_name, unpacked
+
+_ADDED = frozenset(["log10", "perplexity", "tokens", "unknown"])
+_RECORDS_AT_ONCE = 1000
+_parse = json.JSONDecoder(strict=False).decode
+
+
+class _Record(NamedTuple):
+    fields: dict[str, Any]
+    line: str = ""  # as it was written, if that was JSON Lines
+
+    def opening(self) -> str:
+        """Its JSON, up to where more fields go. A line is left as it is if it can be."""
+        if self.line and self.fields and _ADDED.isdisjoint(self.fields) and self.line.isprintable():
+            return self.line[:-1] + ", "
+        own = {name: value for name, value in self.fields.items() if name not in _ADDED}
+        return as_json(own)[:-1] + ", " * bool(own)
+
+
+def annotated(
+    scorer: Scorer, source: str, options: ReadOptions, given: Mapping[str, Any], most: float | None
+) -> Iterator[tuple[int, list[str]]]:
+    """For each batch of records, how many there were, and a line for each under `most`."""
+    column, kind = given.get("column"), record_format(source)
+    if kind:
+        refuse(given, ["speaker"], "cannot go with --annotate on a table or JSON")
+        read = _json_lines if kind == "jsonl" else partial(_whole_records, kind, column)
+        batches = filter(None, read(source, given.get("encoding")))
+    else:
+        texts = texts_to_score(source, options, given, scorer.vocabulary.tokenizer.verbatim)
+        column, batches = None, filter(None, ([_Record({"text": t}) for t in own] for own in texts))
+    scorer.prepare()
+    path: Keys = ()
+    while group := list(islice(batches, MOST_THREADS)):
+        path = path or _text_field(group[0], column, source)
+        yield from in_threads(partial(_scored, scorer, path, most), group)
+
+
+def _text_field(records: Iterable[_Record], column: str | None, source: str) -> Keys:
+    paths = list(dict.fromkeys(path for record in records for path in text_fields(record.fields)))
+    return paths[text_column([*map(".".join, paths)], column, shown_name(source))]
+
+
+def _scored(
+    scorer: Scorer, path: Keys, most: float | None, records: list[_Record]
+) -> tuple[int, list[str]]:
+    totals = scorer.totals(["\n".join(strings_at(record.fields, path)) for record in records])
+    columns = totals.log10, totals.perplexities, totals.tokens, totals.unknown
+    rows = zip(records, *(column.tolist() for column in columns), strict=True)
+    return len(records), [
+        f'{record.opening()}"log10": {_number(log10)}, "perplexity": {_number(perplexity)}, '
+        f'"tokens": {tokens}, "unknown": {unknown}}}'
+        for record, log10, perplexity, tokens, unknown in rows
+        if most is None or perplexity < most
+    ]
+
+
+def _number(value: float) -> str:
+    return f"{value:.4f}" if math.isfinite(value) else "null"
+
+
+def _whole_records(
+    kind: str, column: str | None, source: str, encoding: str | None
+) -> Iterator[list[_Record]]:
+    check_encoding(encoding)
+    name = shown_name(source)
+    with open_bytes(source) as stored, decoding_errors(name, encoding):
+        file = as_text(unpacked(stored, name, Budget()), name, encoding)
+        found = whole_records(file, column) if kind == "json" else whole_rows(file, column)
+        while batch := list(islice(found, _RECORDS_AT_ONCE)):
+            yield [_Record(own if isinstance(own, dict) else {"text": own}) for own in batch]
+
+
+def _json_lines(source: str, encoding: str | None) -> Iterator[list[_Record]]:
+    seen = 0
+    for lines in line_batches(source, encoding):
+        numbered = enumerate(map(str.strip, lines), seen + 1)
+        yield [_Record(_object(line, number, source), line) for number, line in numbered if line]
+        seen += len(lines)
+
+
+def _object(line: str, number: int, source: str) -> dict[str, Any]:
+    try:
+        fields = _parse(line)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise MarkovTextError(
+            f"line {number:,} of {shown_name(source)} is not a JSON object. Mend it there, or "
+            "export it again."
+        )
+    return fields
