@@ -351,7 +351,7 @@ class Model:
         given |= {"order": self._served(given), "order_named": named, "trace": trace}
         if not self._parts.counts or given.keys() & {"smoothing", "k"}:
             return remixes(self._smoothed_remixer(given), count, given)
-        if wants_passages(given):
+        if wants_passages(given) or self._remixer.starts_after_a_stop(given):
             from markovtext.remix.passages.writer import passages
 
             return passages(self._remixer, count, given)

@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from markovtext._support.arrays import Ints
+from markovtext.remix.default_rules import Balanced
 from markovtext.sampling.drafts import Drafts
 from markovtext.tokens import spelling
 from markovtext.tokens.caseless import CaselessIndex
+from markovtext.tokens.cleaning import CLOSERS
+from markovtext.tokens.sentences import STOPS
 from markovtext.tokens.spelling import BOUNDARY_ID, GLUE
 from markovtext.tokens.strings.spans import Spans
 from markovtext.tokens.strings.table import ABSENT
@@ -46,6 +49,13 @@ class Prompt:
     @property
     def ends_unknown(self) -> bool:
         return bool(self.variants) and not len(self.variants[-1])
+
+    @cached_property
+    def is_finished(self) -> bool:
+        """Whether it is a whole sentence: it ends in a stop, and leaves nothing open."""
+        last = [token for token in self.spellings if spelling.surface(token).strip(CLOSERS)][-1:]
+        stopped = any(spelling.surface(t)[-1] in STOPS and not is_word(t) for t in last)
+        return stopped and bool(Balanced(self.vocabulary).holds(self.draft)[0])
 
     @cached_property
     def draft(self) -> Drafts:

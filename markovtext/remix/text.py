@@ -18,7 +18,7 @@ from markovtext.remix.copies import CopyIndex
 from markovtext.remix.cutting import CUT_LENGTH, cut_up, is_endless
 from markovtext.remix.default_rules import CopiesLittle, MostlyOwn, New
 from markovtext.remix.failures import ways_to_more
-from markovtext.remix.plan import Plan
+from markovtext.remix.plan import Plan, Request
 from markovtext.remix.prompt import Prompt
 from markovtext.remix.rule import Rule
 from markovtext.remix.search import Space
@@ -90,6 +90,13 @@ class TextRemixer:
         exact = plan.raw or plan.request.get("order_named", True) or "temperature" in plan.request
         usual = by_word and not exact and len(self._corpus.tokens) >= LEAST_FLUENT
         return usual if asked is None else bool(asked)
+
+    def starts_after_a_stop(self, request: Request) -> bool:
+        """Whether a fluent remix of prose is to go on from a sentence that is finished."""
+        if not request.get("start", "").strip() or self._corpus.split != "sentences":
+            return False
+        plan = Plan(1, request, Prompt.of(request["start"], self.index), [])
+        return plan.prompt.is_finished and self.is_fluent(plan)
 
     @cached_property
     def outlines(self) -> "Callable[[Places], Outlines]":

@@ -141,3 +141,44 @@ def test_what_cannot_be_written_says_why(novel):
         novel.remix(sentences=2, words=10)
     with pytest.raises(UsageError, match="has its text"):
         markovtext.load("example:tomato").remix(sentences=2)
+
+
+def test_a_single_remix_follows_a_finished_prompt_with_a_sentence(novel):
+    for text in novel.remixes(5, start="The door opened.", seed=0):
+        assert re.fullmatch(r'The door opened\. "?[A-Z].+', text)
+
+
+def test_a_prompt_that_opens_a_speech_has_it_closed(novel):
+    for seed in range(5):
+        assert novel.remix(start='"Is it that day?', sentences=2, seed=seed).count('"') % 2 == 0
+
+
+def test_a_finished_prompt_is_traced_and_is_held_to_the_rules(novel):
+    assert novel.remix(start="It was late.", sentences=1, trace=True, seed=0).spans[0].line
+    with pytest.raises(NoRemixError, match="contradict") as caught:
+        novel.remix(start="It was late.", sentences=2, avoid="late")
+    assert caught.value.impossible
+
+
+def test_a_paragraph_is_cut_to_a_maximum_and_words_go_on_to_a_minimum():
+    model = markovtext.load("example:small-talk")
+    for seed in range(3):
+        assert len(model.remix(paragraphs=1, max_chars=140, seed=seed)) <= 140
+        assert len(words(model.remix(words=20, min_words=300, seed=seed))) >= 300
+        assert len(model.remix(words=20, min_chars=1500, seed=seed)) >= 1500
+
+
+def test_a_list_of_words_does_not_come_back_as_it_is():
+    model = markovtext.train("\n".join(f"name{number}" for number in range(6000)), split="lines")
+    with pytest.raises(NoRemixError):
+        model.remix(sentences=5, seed=0)
+
+
+def test_neighbours_seldom_share_a_clause(novel, monkeypatch):
+    def shared():
+        runs = [Sentence(text, 0).runs(6) for text in sentences(novel.remix(sentences=900, seed=0))]
+        return sum("ollet" in str(one & other) for one, other in pairwise(runs))  # a rare word
+
+    usual = shared()
+    monkeypatch.setattr("markovtext.remix.passages.writer._EARSHOT", -1)
+    assert usual < shared() / 2

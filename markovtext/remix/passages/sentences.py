@@ -1,5 +1,6 @@
 """The sentences of a passage, and how they are set down together."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -19,6 +20,11 @@ class Sentence(NamedTuple):
     def of(cls, text: str, tokenizer: Tokenizer) -> Self:
         tokens = text.split() if tokenizer.unit == "char" else tokenizer.spell(text)
         return cls(text, sum(map(is_word, tokens)))
+
+    def runs(self, length: int) -> set[tuple[str, ...]]:
+        """Each run of so many words."""
+        words = re.findall(r"\w+", self.text.lower())
+        return set(zip(*(words[start:] for start in range(length)), strict=False))
 
 
 class Paragraph(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -12,18 +13,17 @@ from markovtext._support.progress import tracked
 from markovtext.errors import NoRemixError, plural
 from markovtext.options import LengthOptions, PassageOptions, declared
 from markovtext.remix.avoiding import Avoids
+from markovtext.remix.contradictions import check_rules
 from markovtext.remix.default_rules import Balanced
 from markovtext.remix.fluent.proposal import anchors_of
 from markovtext.remix.passages.sentences import Paragraph, Sentence, set_down
-from markovtext.remix.plan import Plan, Request
+from markovtext.remix.plan import Plan, Request, wants_passages
 from markovtext.remix.search import remixes
 from markovtext.remix.text import TextRemixer
 from markovtext.sampling.drafts import Drafts
 from markovtext.sampling.sampler import generator
 from markovtext.tokens.cleaning import CLOSERS
-from markovtext.tokens.sentences import STOPS
-from markovtext.tokens.spelling import BOUNDARY_ID, surface
-from markovtext.tokens.words import is_word
+from markovtext.tokens.spelling import BOUNDARY_ID
 
 _WHOLE = {"start", "contains", "end", *declared(LengthOptions), *declared(PassageOptions)}
 _RIVALS = 8  # walkers for each sentence
@@ -31,11 +31,17 @@ _LONGEST = 20  # tokens to aim for on each side of a topic, since long remixes r
 _FREE_TRIES, _TRIES = 6, 24  # after the free ones, each sentence gets its share of a length
 _OUTLINES = 40  # that are looked at for one of the right length
 _MOST_COPIED = 4  # words in a sentence that may be copied or repeated, such as "Yes, sir."
+_CLAUSE, _EARSHOT = 6, 12  # so many words in a row do not come again within so many sentences
 
 
 def passages(remixer: TextRemixer, count: int, request: Request) -> list[str]:
+    if not wants_passages(request):  # few walks go on past a prompt's stop, and those read badly
+        with suppress(NoRemixError):
+            return passages(remixer, count, request | {"sentences": 1})
+        return remixes(remixer, count, request)
     rng, found = generator(request.get("seed")), list[str]()
     plan = Plan.of(count, request | {"seed": rng}, remixer.index, remixer.avoidance)
+    check_rules(plan, [])
     try:
         for _ in tracked(range(count), "Writing", "passages"):
             found.append(_Writer(remixer, plan, rng).passage(found))
@@ -66,6 +72,7 @@ class _Writer:
         self._near = min(spots, key=len, default=np.zeros(0, np.int64))
         self._outlines, self._places = remixer.outlines(places), places
         self._seen: set[str] = set()
+        self._words = max(self._request.get("words", 0), self._request.get("min_words", 0))
 
     def passage(self, earlier: list[str]) -> str:
         bounded, apart = bool(self._plan.bounds), "sentences" not in self._request
@@ -87,14 +94,15 @@ class _Writer:
         cause = f"kept to {rules}. Loosen a rule" if rules else "was new. Add text"
         raise NoRemixError(
             f"gave up after {attempt + 1} tries, with {plural(len(earlier), 'passage')} written: "
-            f"no other {cause}, or ask for another size of passage."
+            f"no try {cause}, or ask for another size of passage."
         )
 
     def _outline(self) -> list[range]:
         drift = self._outlines.drifting(self._rng, self._near, self._fluent.scales)
         if "paragraphs" in self._request:
             return list(islice(drift, self._request["paragraphs"]))
-        outline, left = [], self._request.get("sentences") or 2 * self._request["words"] + 20
+        tokens = max(2 * self._words, self._request.get("min_chars", 0)) + 20
+        outline, left = [], self._request.get("sentences", tokens)
         while left > 0:  # for --words, more tokens than enough; the rest is cut off later
             if "sentences" in self._request:
                 outline.append(next(drift)[:left])
@@ -105,27 +113,26 @@ class _Writer:
         return outline
 
     def _outline_within_bounds(self) -> list[range]:
-        """The first whose own text is about the right length, or else the nearest to it."""
-
-        def excess(outline: list[range]) -> float:
-            text = self._originals(np.array([*chain(*outline)]))
-            measures = {"words": text.totals(vocabulary.word_starts(text.tokens)).sum()}
-            measures["chars"] = sum(len(own) + 1 for own in vocabulary.texts(text.tokens))
-            return max(self._excess(noun, size) for noun, size in measures.items())
-
+        """The first whose own text is about the right length, or else the nearest, cut to fit."""
+        if "words" in self._request:
+            return self._outline()
         vocabulary, tried = self._plan.vocabulary, list[tuple[float, list[range]]]()
-        while len(tried) < (1 if "words" in self._request else _OUTLINES) and all(
-            e for e, _ in tried
-        ):
-            tried.append((excess(outline := self._outline()), outline))
-        return min(tried, key=lambda pair: pair[0])[1]
+        while len(tried) < _OUTLINES and all(excess for excess, _ in tried):
+            text = self._originals(np.array([*chain(*(outline := self._outline()))]))
+            words = text.totals(vocabulary.word_starts(text.tokens)).sum()
+            chars = sum(len(own) + 1 for own in vocabulary.texts(text.tokens))
+            tried.append((self._excess(words, chars), outline))
+        excess, outline = min(tried, key=lambda pair: abs(pair[0]))
+        if excess <= 0 or "sentences" in self._request:
+            return outline
+        return [own[: max(int(len(own) * (1 - excess)), 1)] for own in outline]
 
-    def _excess(self, noun: str, size: int) -> float:
-        least, most = (
-            self._request.get(f"min_{noun}", 0),
-            self._request.get(f"max_{noun}", math.inf),
-        )
-        return float(max(least - size, size - most, 0) / max(size, 1))
+    def _excess(self, words: int, chars: int) -> float:
+        """The share by which a text is too long, or if it is negative, too short."""
+        sizes, bound = {"words": words, "chars": chars}.items(), self._request.get
+        over = (1 - bound(f"max_{noun}", math.inf) / max(size, 1) for noun, size in sizes)
+        under = (size / bound(f"min_{noun}", size or 1) - 1 for noun, size in sizes)
+        return float(max(*over, 0) or min(*under, 0))
 
     def _shares(self, sentences: int) -> Request:
         """Bounds for each sentence, which keep the whole within its own."""
@@ -142,13 +149,18 @@ class _Writer:
         lacking = [slot for slot in range(len(sequences)) if slot not in modelled]
         drawn = self._drawn(self._places.sizes[sequences[lacking]].tolist(), shares)
         sentences = (modelled.get(slot) or next(drawn) for slot in range(len(sequences)))
-        paragraphs, words = [], 0
+        paragraphs, words, chars = [], 0, 0
         for own in outline:
             paragraphs.append(
                 Paragraph([*islice(sentences, len(own))], bool(self._outlines.prose[own[0]]))
             )
             words += sum(sentence.words for sentence in paragraphs[-1].sentences)
-            if words >= self._request.get("words", math.inf):
+            chars += sum(len(sentence.text) for sentence in paragraphs[-1].sentences)
+            if (
+                "words" in self._request
+                and words >= self._words
+                and self._excess(words, chars) >= 0
+            ):
                 break
         return paragraphs
 
@@ -162,23 +174,31 @@ class _Writer:
         splices = splicer.grown(topics.repeat(_RIVALS), topics.repeat(_RIVALS))
         drafts, walkers = self._fluent.obedient(places, splices)
         order = np.argsort(-splices.fits[walkers], kind="stable")
-        offers = [(drafts.picked(order), walkers[order] // _RIVALS)]
+        clauses: dict[tuple[str, ...], int] = {}  # the last slot to have each
 
+        def offer(drafts: Drafts, slots: Ints) -> None:
+            """Each empty slot takes the first of its drafts that it can."""
+            left = Balanced(vocabulary).holds(drafts)
+            while (left := left & ~np.isin(slots, [*sentences])).any():
+                firsts = left.nonzero()[0][np.unique(slots[left], return_index=True)[1]]
+                left[firsts], own = False, drafts.picked(firsts)
+                counts = own.totals(vocabulary.is_word[own.tokens]).tolist()
+                rows = zip(slots[firsts].tolist(), self._texts(own), counts, strict=True)
+                for slot, text, count in rows:
+                    sentence = Sentence(text, count, bool(places.spoken[topics[slot]]))
+                    runs = sentence.runs(_CLAUSE)
+                    heard = any(abs(slot - clauses[r]) <= _EARSHOT for r in runs & clauses.keys())
+                    if not heard and self._is_first(sentence):
+                        sentences[slot] = sentence
+                        clauses.update(dict.fromkeys(runs, slot))
+
+        offer(drafts.picked(order), walkers[order] // _RIVALS)
         originals = places.quotes.completed(self._originals(sequences))
         short = originals.totals(vocabulary.is_word[originals.tokens]) <= _MOST_COPIED
         for rule in self._avoiding:
             short &= rule.holds(originals)
-        offers.append((originals.keeping(short), short.nonzero()[0]))
-
-        for drafts, slots in offers:
-            drafts, slots = drafts.keeping(kept := Balanced(vocabulary).holds(drafts)), slots[kept]
-            slots, firsts = np.unique(slots, return_index=True)
-            drafts = drafts.picked(firsts)
-            words = drafts.totals(vocabulary.is_word[drafts.tokens]).tolist()
-            for slot, text, count in zip(slots.tolist(), self._texts(drafts), words, strict=True):
-                sentence = Sentence(text, count, bool(places.spoken[topics[slot]]))
-                if slot not in sentences and self._is_first(sentence):
-                    sentences[slot] = sentence
+        short &= short.cumsum() <= len(sentences)  # or a list of words would come back as it is
+        offer(originals.keeping(short), short.nonzero()[0])
         return sentences
 
     def _drawn(self, sizes: list[int], rules: Request) -> Iterator[Sentence]:
@@ -211,9 +231,8 @@ class _Writer:
         """Replace sentences with some that start, contain and end as was asked."""
         slots = [(own, place) for own, _ in paragraphs for place in range(len(own))]
         rules: list[Request] = [{} for _ in slots]
-        last = [t for t in self._plan.prompt.spellings if surface(t).strip(CLOSERS)][-1:]
-        finished = bool(last) and surface(last[0])[-1] in STOPS and not is_word(last[0])
-        if self._plan.prompt and not finished:
+        prompt = self._plan.prompt
+        if prompt and not prompt.is_finished:
             rules[0]["start"] = self._request["start"]
         if self._request.get("end"):
             rules[-1]["end"] = self._request["end"]
@@ -223,21 +242,21 @@ class _Writer:
         for (sentences, place), own in zip(slots, rules, strict=True):
             if own:
                 (sentences[place],) = self._drawn([sentences[place].words], shares | own)
-        if finished:
-            prompt = Sentence.of(self._request["start"].strip(), self._plan.vocabulary.tokenizer)
-            paragraphs[0].sentences.insert(0, prompt)
+        if prompt.is_finished:
+            (text,) = prompt.texts(prompt.draft)
+            if self._request["trace"]:
+                text = self._remixer.tracer.traced(prompt, text, prompt.ids)
+            paragraphs[0].sentences.insert(0, Sentence(text, prompt.words))
 
     def _obeys(self, passage: str, paragraphs: list[Paragraph]) -> bool:
         words = sum(sentence.words for own, _ in paragraphs for sentence in own)
-        if self._excess("words", words) or self._excess("chars", len(passage)):
+        if self._excess(words, len(passage)):
             return False
         vocabulary = self._plan.vocabulary
         # An avoided phrase could lie across two sentences.
         ids = vocabulary.find(vocabulary.tokenizer.spell(passage) if self._avoiding else [])
         whole = Drafts.of(np.append(ids, np.int32(BOUNDARY_ID)))
-        return words >= self._request.get("words", 0) and all(
-            r.holds(whole)[0] for r in self._avoiding
-        )
+        return words >= self._words and all(r.holds(whole)[0] for r in self._avoiding)
 
     def _is_first(self, sentence: Sentence) -> bool:
         """Whether it may be used. From now on it has been."""
