@@ -124,7 +124,7 @@ class Shards:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._count = corpus, math.ceil(len(corpus.tokens) / SHARD_TOKENS)
-        self._places = lru_cache(2 * _USUAL_SHARDS)(partial(_shard, corpus, self._count))
+        self._places = lru_cache(3 * _USUAL_SHARDS)(partial(_shard, corpus, self._count))
 
     def drawn(
         self, order: int, rng: np.random.Generator, wanted: Ints | None, scales: Floats | None
