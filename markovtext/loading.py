@@ -43,14 +43,8 @@ ChainExample = Literal[
 ]
 
 _TOKENIZING = [*declared(TokenOptions)]
-_CHOOSING = [
-    "column",
-    "speaker",
-    "strip",
-    "drop",
-    "min_count",
-    "vocabulary",
-]  # which of a source's text is read
+# Which of a source's text is read.
+_CHOOSING = ["column", "speaker", "strip", "drop", "min_count", "vocabulary"]
 
 
 def train(text: "TrainingText", **options: Unpack[TrainingOptions]) -> Model:

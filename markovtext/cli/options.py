@@ -31,6 +31,12 @@ def together(*options: Callable[[Function], Function]) -> Callable[[Function], F
     return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
 
 
+count = click.option(
+    "-n", "--count", type=click.IntRange(1), default=1, metavar="COUNT", help="How many."
+)
+trace = click.option("--trace", is_flag=True, help="Show where each part was copied from.")
+
+
 def flags(*groups: type, repeated: bool = False) -> Callable[[Function], Function]:
     """A flag for each option of these groups. It gives None unless it was typed."""
     options = []

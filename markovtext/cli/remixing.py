@@ -25,8 +25,8 @@ _GROUPS = (PassageOptions, SteeringOptions, LengthOptions, DrawingOptions, Smoot
 
 @click.command(cls=Command)
 @options.sources
-@click.option("-n", "--count", type=click.IntRange(1), default=1, metavar="COUNT", help="How many.")
-@click.option("--trace", is_flag=True, help="Show where each part was copied from.")
+@options.count
+@options.trace
 @options.flags(*_GROUPS)
 @options.training
 @options.output("text", "json")

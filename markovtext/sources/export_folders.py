@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 class ExportFolder(NamedTuple):
     """Each pattern is for a path within the folder."""
 
-    signs: tuple[
-        tuple[str, ...], ...
-    ]  # it is one if it has a file for each pattern of any of these
+    # It is one if it has a file for each pattern of any of these.
+    signs: tuple[tuple[str, ...], ...]
     wanted: str
     reason: str  # for passing over the rest
     lookups: str = ""  # JSON that says more about the messages

@@ -69,17 +69,21 @@ class Vocabulary:
         # Emphasis is no trait, since the traits of a saved model cannot change.
         places = ((self.table.data == ord("*")) | (self.table.data == ord("_"))).nonzero()[0]
         marked[self.table.offsets.searchsorted(places, "right") - 1] = True
-        # Only where the text was cut at spaces alone may a word have such marks on it.
-        return marked if self.tokenizer.verbatim else marked & ~self.is_word
+        return marked if self._marks_words else marked & ~self.is_word
 
     def brackets_in(self, token: int) -> list[Bracket]:
         """The brackets, quotes and marks of emphasis that a token opens or closes."""
         whole, known = self.table[token], self._known_brackets
-        pieces = word_tokens(whole) if self.tokenizer.verbatim and whole.isprintable() else [whole]
+        pieces = word_tokens(whole) if self._marks_words and whole.isprintable() else [whole]
         for piece in pieces:
             if piece not in known:
                 known[piece] = bracket(piece) or doubtful_bracket(piece, self.table.text)
         return list(filter(None, map(known.get, pieces)))
+
+    @property
+    def _marks_words(self) -> bool:
+        """Whether a word may have such a mark on it, as treebank leaves curly quotes."""
+        return self.tokenizer.verbatim or self.tokenizer.name == "treebank"
 
     def word_starts(self, ids: Ints) -> Bools:
         """Which of these tokens begin a word. Characters make one word until the next space."""

@@ -182,3 +182,10 @@ def test_a_bad_request_says_what_is_wrong(rules, message):
 def test_a_misspelt_keyword_is_not_swallowed():
     with pytest.raises(TypeError, match="max_word"):
         markovtext.train("a b").remix(max_word=3)
+
+
+def test_curly_quotes_that_treebank_leaves_on_words_are_paired():
+    text = "she said “we like tea.”\nthey know we like rain.\nhe said “we like cake.” and left"
+    model = markovtext.train(text, tokenizer="treebank", order=1)
+    for remix in model.remixes(2, seed=0) + [model.remix(seed=seed) for seed in range(30)]:
+        assert remix.count("“") == remix.count("”")

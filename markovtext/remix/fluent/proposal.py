@@ -20,9 +20,7 @@ _RIVALS = 5  # walkers for each draft that is offered
 _WALKER_WORK, _CALL_WORK = 100, 10_000
 _LURE = 4.0  # added to the fit of a hop that leads to a required word
 
-Anchors = tuple[
-    Ints, Ints
-]  # the first and the last place of each stretch that a walk may grow from
+Anchors = tuple[Ints, Ints]  # the first and last place of each stretch that a walk may grow from
 
 
 @dataclass(frozen=True)

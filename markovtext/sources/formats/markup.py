@@ -114,9 +114,8 @@ class _Page:
 
 def _is_unread(element: etree._Element) -> bool:
     roles = " ".join(element.get(name, "") for name in ("role", "epub:type", "class"))
-    unseen = "hidden" in element.attrib or "display:none" in element.get("style", "").replace(
-        " ", ""
-    )
+    style = element.get("style", "").replace(" ", "")
+    unseen = "hidden" in element.attrib or "display:none" in style
     marked = element.tag not in ("html", "body") and (unseen or _UNREAD_ROLES.search(roles))
     return bool(marked or _UNREAD.fullmatch(str(element.tag)))
 
