@@ -17,7 +17,7 @@ from benchmarks.measure import MARKOVTEXT, Row, best_of_turns, megabytes, proces
 SAVED, ARPA, BINARY = (texts.FOLDER / f"ngrams.{end}" for end in ("markov", "arpa", "binary"))
 AS_KENLM = {"tokenizer": "whitespace", "split": "lines"}
 
-# What a user of KenLM would write. It leaves out the unknown words, which would slow it.
+# What a user of KenLM would write. With a third argument it counts unknown words, as we do.
 FILTER = """
 import json, sys, kenlm
 model = kenlm.Model(sys.argv[1])
@@ -25,7 +25,10 @@ for line in open(sys.argv[2], encoding="utf-8"):
     record = json.loads(line)
     lines = record["text"].split("\\n")
     record["log10"] = sum(map(model.score, lines))
-    record["tokens"] = len(record["text"].split()) + len(lines)
+    words = record["text"].split()
+    record["tokens"] = len(words) + len(lines)
+    if sys.argv[3:]:
+        record["unknown"] = len(words) - sum(map(model.__contains__, words))
     record["perplexity"] = 10 ** (-record["log10"] / record["tokens"])
     print(json.dumps(record))
 """
@@ -48,7 +51,7 @@ def rows() -> Iterator[Row]:
     _theirs(train, 2)
     yield from _stepping(test)
     if large := texts.large():
-        yield _filtering(large[0])
+        yield from _filtering(large[0])
         yield from _without_text(*large)
     else:
         yield skipped("The rows on large", "MARKOVTEXT_LARGE is not set")
@@ -133,7 +136,7 @@ def _stepping(test: Path) -> Iterator[Row]:
     yield race("One `model.step` on brown, order 2", mine, "KenLM's `BaseScore`", theirs)
 
 
-def _filtering(large: Path) -> Row:
+def _filtering(large: Path) -> Iterator[Row]:
     def documents() -> str:
         lines = _filled(large)
         starts = range(0, len(lines), 20)
@@ -142,9 +145,11 @@ def _filtering(large: Path) -> Row:
 
     path = texts.written(f"{large.stem}.jsonl", documents)
     mine = process([MARKOVTEXT, "score", SAVED, "--file", path, "--annotate"]).seconds
-    theirs = process([sys.executable, "-c", FILTER, BINARY, path]).seconds
+    script = [sys.executable, "-c", FILTER, BINARY, path]
     work = f"`score --annotate` on {megabytes(path.stat().st_size)} of JSON Lines, with that model"
-    return race(work, mine, "a script round KenLM", theirs)
+    yield race(work, mine, "a script round KenLM", process([*script, "unknown"]).seconds)
+    work = "The same, if that script counts no unknown words"
+    yield race(work, mine, "a script round KenLM", process(script).seconds)
 
 
 def _without_text(train: Path, test: Path) -> Iterator[Row]:
@@ -152,7 +157,7 @@ def _without_text(train: Path, test: Path) -> Iterator[Row]:
     _theirs(train, 2)
     size, other = SAVED.stat().st_size, BINARY.stat().st_size
     sizes = megabytes(size), f"KenLM: {megabytes(other)}"
-    yield Row("`--no-text` on large, order 2", *sizes, f"{size / other:.2f}× the size")
+    yield Row("`--no-text` on large, order 2", *sizes, f"{size / other:.3f}× the size")
     model, peer, lines = markovtext.load(SAVED), kenlm.Model(str(BINARY)), texts.lines(test)
     times = best_of_turns(lambda: model.scores(lines), lambda: [peer.score(line) for line in lines])
     yield race("`model.scores(lines)` on that file", times[0], "KenLM in a loop", times[1])

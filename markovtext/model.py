@@ -14,12 +14,14 @@ from markovtext.options import (
     DecodingOptions,
     FileOptions,
     OrderOption,
+    PassageOptions,
     PruningOptions,
     RemixOptions,
     ReplyOptions,
     ScoringOptions,
     SmoothingOptions,
     VerseOptions,
+    declared,
 )
 from markovtext.parts import ModelParts, Options, check_k, needed, tokenizer_of
 from markovtext.storage.kinds import output_kind
@@ -374,6 +376,8 @@ class Model:
         from markovtext.remix.probabilities import ProbabilityRemixer
 
         parts, smoothing = self._parts, self._smoothing_for(given)
+        if parts.corpus:
+            refuse(given, declared(PassageOptions), "cannot go with --smoothing")
         if given.get("smoothing") == "word-classes":
             raise UsageError("--smoothing word-classes is for scoring. Remix with kneser-ney.")
         if not (remixer := self._smoothed_remixers.get(smoothing)):

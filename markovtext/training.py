@@ -26,7 +26,7 @@ from markovtext.sources.streams import shown_name
 from markovtext.sources.stripping import Stripper, left_out_notes
 from markovtext.tokens.corpus import Corpus, Origin, concatenated
 from markovtext.tokens.markers import ARPA_OPENING, with_markers_read
-from markovtext.tokens.spelling import RESERVED
+from markovtext.tokens.spelling import RESERVED, surface
 from markovtext.tokens.tokenizing import number_tokens, tokenize, tokenize_texts
 
 logger = logging.getLogger("markovtext")
@@ -145,7 +145,7 @@ def _listed(options: Options, materials: Sequence[Material]) -> Iterable[str] | 
     """The words of --vocabulary. A model that was given some has them as its own."""
     if options.vocabulary is True:
         own = next(material for material in materials if isinstance(material, Corpus))
-        return own.vocabulary.labels()[len(RESERVED) :]
+        return map(surface, own.vocabulary.table.strings()[len(RESERVED) :])
     if isinstance(options.vocabulary, str | os.PathLike):
         with open_text(options.vocabulary, options.encoding) as file:
             return file.read().split()

@@ -4,7 +4,7 @@ import numpy as np
 
 from markovtext._support.arrays import Ints, among
 from markovtext.chains.states import States
-from markovtext.errors import MarkovTextError, NoRemixError, UsageError
+from markovtext.errors import MarkovTextError, NoRemixError, UsageError, refuse
 from markovtext.remix.avoiding import Avoidance
 from markovtext.remix.plan import Plan
 from markovtext.remix.search import Space
@@ -39,6 +39,7 @@ class ChainRemixer:
         self.avoidance = Avoidance(self.index)
 
     def space(self, plan: Plan) -> Space:
+        refuse(plan.request, ["smoothing", "k"], "is for text, and this is a chain")
         if any(map(plan.request.get, ("weights", "trace", "max_copy", "order", "fluent"))):
             raise UsageError(
                 "--weights, --trace, --order, --fluent and --max-copy need a text, and this is a "

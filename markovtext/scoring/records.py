@@ -7,11 +7,13 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from markovtext._support.printing import as_json
 from markovtext._support.threads import MOST_THREADS, in_threads
 from markovtext.errors import MarkovTextError, refuse
 from markovtext.scoring.files import record_format, texts_to_score
-from markovtext.scoring.scorer import Scorer
+from markovtext.scoring.scorer import Scorer, Totals
 from markovtext.sources.files import as_text, decoding_errors, line_batches
 from markovtext.sources.formats.columns import text_column
 from markovtext.sources.formats.json_records import whole_records
@@ -43,29 +45,38 @@ def annotated(
 ) -> Iterator[tuple[int, list[str]]]:
     """For each batch of records, how many there were, and a line for each under `most`."""
     column, kind = given.get("column"), record_format(source)
+    batches: Iterator[Iterable[_Record]]
     if kind:
         refuse(given, ["speaker"], "cannot go with --annotate on a table or JSON")
         read = _json_lines if kind == "jsonl" else partial(_whole_records, kind, column)
-        batches = filter(None, read(source, given.get("encoding")))
+        batches = read(source, given.get("encoding"))
     else:
         texts = texts_to_score(source, options, given, scorer.vocabulary.tokenizer.verbatim)
         column, batches = None, filter(None, ([_Record({"text": t}) for t in own] for own in texts))
     scorer.prepare()
     path: Keys = ()
-    while group := list(islice(batches, MOST_THREADS)):
-        path = path or _text_field(group[0], column, source)
+    while group := list(islice(batches, 2 * MOST_THREADS)):
+        if not path:
+            group[0] = list(group[0])
+            path = _text_field(group[0], column, source)
         yield from in_threads(partial(_scored, scorer, path, most), group)
 
 
 def _text_field(records: Iterable[_Record], column: str | None, source: str) -> Keys:
     paths = list(dict.fromkeys(path for record in records for path in text_fields(record.fields)))
+    if not paths:
+        raise MarkovTextError(f"the first records of {shown_name(source)} have no text. Check it.")
     return paths[text_column([*map(".".join, paths)], column, shown_name(source))]
 
 
 def _scored(
-    scorer: Scorer, path: Keys, most: float | None, records: list[_Record]
+    scorer: Scorer, path: Keys, most: float | None, batch: Iterable[_Record]
 ) -> tuple[int, list[str]]:
-    totals = scorer.totals(["\n".join(strings_at(record.fields, path)) for record in records])
+    records = list(batch)
+    texts = ["\n".join(strings_at(record.fields, path)) for record in records]
+    totals = Totals(
+        *map(np.concatenate, zip(*map(scorer.totals, scorer.pieces(texts)), strict=True))
+    )
     columns = totals.log10, totals.perplexities, totals.tokens, totals.unknown
     rows = zip(records, *(column.tolist() for column in columns), strict=True)
     return len(records), [
@@ -92,11 +103,13 @@ def _whole_records(
             yield [_Record(own if isinstance(own, dict) else {"text": own}) for own in batch]
 
 
-def _json_lines(source: str, encoding: str | None) -> Iterator[list[_Record]]:
+def _json_lines(source: str, encoding: str | None) -> Iterator[Iterable[_Record]]:
+    """Each batch is parsed by the thread that scores it, while another is in NumPy."""
     seen = 0
     for lines in line_batches(source, encoding):
-        numbered = enumerate(map(str.strip, lines), seen + 1)
-        yield [_Record(_object(line, number, source), line) for number, line in numbered if line]
+        numbered = [pair for pair in enumerate(map(str.strip, lines), seen + 1) if pair[1]]
+        if numbered:
+            yield (_Record(_object(line, number, source), line) for number, line in numbered)
         seen += len(lines)
 
 

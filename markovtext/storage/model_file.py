@@ -69,6 +69,8 @@ def save_model(path: StrPath, parts: ModelParts, options: Options) -> None:
     }
     if not parts.counts and trie.order > 1:  # scoring seldom needs those of the longest n-grams
         arrays["trie.suffixes"] = trie.suffixes[: trie.levels[-2]]
+    if not parts.counts and len(arrays["table.data"]) < 2**30:
+        arrays["table.offsets"] = arrays["table.offsets"].astype("int32")
     about = {
         "options": kept(options),
         "levels": trie.levels,

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from markovtext._support.arrays import Bools
 from markovtext.tokens.corpus import Corpus
 from markovtext.tokens.markers import EDGES, UNKNOWNS
-from markovtext.tokens.spelling import RESERVED, UNKNOWN_ID
+from markovtext.tokens.spelling import GLUE, RESERVED, UNKNOWN_ID
 from markovtext.tokens.strings.table import StringTable
 from markovtext.tokens.vocabulary import Vocabulary
 from markovtext.tokens.words import is_word
@@ -19,18 +20,10 @@ def limited(corpus: Corpus, least: int, listed: Iterable[str] | None) -> Corpus:
     Unless the text came tokenized, a list is one of words, and punctuation stays.
     """
     vocabulary, first = corpus.vocabulary, len(RESERVED)
-    kept = np.bincount(corpus.tokens, minlength=len(vocabulary)) >= least
-    unseen: list[str] = []
-    if listed is not None:
-        tokenizer = vocabulary.tokenizer
-        given = dict.fromkeys(filter(None, map(tokenizer.given, listed)))
-        words = [
-            w for w in given if w not in EDGES + UNKNOWNS and (tokenizer.verbatim or is_word(w))
-        ]
-        ids = vocabulary.find(words)
-        kept = np.zeros(len(vocabulary), np.bool_) if tokenizer.verbatim else ~vocabulary.is_word
-        kept[ids] = True
-        unseen = [word for word, id_ in zip(words, ids.tolist(), strict=True) if id_ == UNKNOWN_ID]
+    if listed is None:
+        kept, unseen = np.bincount(corpus.tokens, minlength=len(vocabulary)) >= least, list[str]()
+    else:
+        kept, unseen = _among(vocabulary, listed)
     kept[:first] = True
     tokens = np.where(kept, kept.cumsum(dtype=np.int32) - 1, UNKNOWN_ID)[corpus.tokens]
     spellings = vocabulary.table.strings(kept.nonzero()[0]) + unseen
@@ -38,3 +31,18 @@ def limited(corpus: Corpus, least: int, listed: Iterable[str] | None) -> Corpus:
         spellings[UNKNOWN_ID] = UNKNOWNS[0] if UNKNOWNS[0] not in spellings[first:] else RESERVED[1]
     table = StringTable.of(spellings)
     return replace(corpus, tokens=tokens, vocabulary=Vocabulary(table, vocabulary.tokenizer))
+
+
+def _among(vocabulary: Vocabulary, listed: Iterable[str]) -> tuple[Bools, list[str]]:
+    """Which tokens are listed, whatever their glue; and the listed words that are no token."""
+    tokenizer = vocabulary.tokenizer
+    words = dict.fromkeys(filter(None, map(tokenizer.given, listed)))
+    bare = [spelling.strip(GLUE) for spelling in vocabulary.table.strings()]
+    kept, present = np.array([word in words for word in bare]), {*bare, *EDGES, *UNKNOWNS}
+    unseen = [word for word in words if word not in present]
+    if tokenizer.verbatim:
+        return kept, unseen
+    ids = vocabulary.find(unseen)  # "king's" is "king’s"
+    kept[ids] = True
+    unseen = [word for word, id_ in zip(unseen, ids, strict=True) if id_ == UNKNOWN_ID]
+    return kept | ~vocabulary.is_word, list(filter(is_word, unseen))

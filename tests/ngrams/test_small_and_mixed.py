@@ -35,6 +35,12 @@ def test_a_vocabulary_is_kept_whole_when_text_is_added(tmp_path):
         assert set(own.vocabulary) == {"tea", "is", "milk", ",", "?"}
 
 
+def test_a_listed_word_is_found_however_the_text_spaces_or_quotes_it():
+    model = markovtext.train("The king’s 好茶 cup", vocabulary=["king's", "好"]).add("好 king’s")
+    assert {word.strip("‿␣") for word in model.vocabulary if word.strip()} == {"king’s", "好"}
+    assert [token.token for token in model.score("king’s 好茶").tokens if token.unknown] == ["茶"]
+
+
 def test_no_remix_of_any_kind_has_the_unknown_word():
     lines = [
         f"We saw {n % 7} dogs and {n % 5} cats near w{n % 50 or n} today." for n in range(1500)
@@ -124,6 +130,8 @@ def test_tuning_finds_the_shares_of_the_text(run, tmp_path, monkeypatch):
         (lambda m: markovtext.mix([m, m], tune=["zebra"]), "no word that a model knows"),
         (lambda m: markovtext.mix([m, "example:small-talk"], [1, 1]), "same unit"),
         (lambda m: markovtext.train(TEA, min_count=2, vocabulary=["tea"]), "only one"),
+        (lambda m: m.remix(smoothing="add-k", sentences=2), "cannot go with smoothing="),
+        (lambda m: m.matrix().remix(smoothing="add-k"), "this is a chain"),
         (lambda m: m.step("tea", "is"), "takes a state"),
     ],
 )
