@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -25,16 +26,17 @@ from markovtext.sources.streams import open_bytes, shown_name, unpacked
 
 _ADDED = frozenset(["log10", "perplexity", "tokens", "unknown"])
 _RECORDS_AT_ONCE = 1000
-_parse = json.JSONDecoder(strict=False).decode
+_DECODERS = json.JSONDecoder(), json.JSONDecoder(strict=False)  # the second allows a raw tab
 
 
 class _Record(NamedTuple):
     fields: dict[str, Any]
-    line: str = ""  # as it was written, if that was JSON Lines
+    line: str = ""  # as it was written, if that was valid JSON Lines
 
     def opening(self) -> str:
         """Its JSON, up to where more fields go. A line is left as it is if it can be."""
-        if self.line and self.fields and _ADDED.isdisjoint(self.fields) and self.line.isprintable():
+        is_safe = self.line.isascii() or self.line.isprintable()  # for a terminal
+        if self.line and is_safe and self.fields and _ADDED.isdisjoint(self.fields):
             return self.line[:-1] + ", "
         own = {name: value for name, value in self.fields.items() if name not in _ADDED}
         return as_json(own)[:-1] + ", " * bool(own)
@@ -109,18 +111,16 @@ def _json_lines(source: str, encoding: str | None) -> Iterator[Iterable[_Record]
     for lines in line_batches(source, encoding):
         numbered = [pair for pair in enumerate(map(str.strip, lines), seen + 1) if pair[1]]
         if numbered:
-            yield (_Record(_object(line, number, source), line) for number, line in numbered)
+            yield (_record(line, number, source) for number, line in numbered)
         seen += len(lines)
 
 
-def _object(line: str, number: int, source: str) -> dict[str, Any]:
-    try:
-        fields = _parse(line)
-    except (ValueError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
-        raise MarkovTextError(
-            f"line {number:,} of {shown_name(source)} is not a JSON object. Mend it there, or "
-            "export it again."
-        )
-    return fields
+def _record(line: str, number: int, source: str) -> _Record:
+    for decoder in _DECODERS:
+        with suppress(ValueError, RecursionError):
+            if isinstance(fields := decoder.decode(line), dict):
+                return _Record(fields, line if decoder.strict else "")
+    raise MarkovTextError(
+        f"line {number:,} of {shown_name(source)} is not a JSON object. Mend it there, or export "
+        "it again."
+    )

@@ -96,9 +96,10 @@ class Queries:
             return _tidied(cut) if marked else cut
         ids = self._a_sequence_a_line(data)
         ends = (ids == BOUNDARY_ID).nonzero()[0]
-        if newlines.any():
-            return _tidied(Batch(ids, ends[offsets_of(newlines + 1)]))
-        return Batch(ids, ends)
+        if not newlines.any():
+            return Batch(ids, ends)
+        batch = Batch(ids, ends[offsets_of(newlines + 1)])
+        return _tidied(batch) if (np.diff(ends) == 1).any() else batch  # blank lines
 
     @cached_property
     def _layout(self) -> Layout:

@@ -47,6 +47,7 @@ def test_other_files_keep_their_fields_too(run, small_talk, tmp_path):
     for name, content, fields in [
         ("a.csv", f"id,text\n7,{TEXTS[0]}\n", {"id": "7", "text": TEXTS[0]}),
         ("a.json", json.dumps(RECORDS[:1], indent=1), RECORDS[0]),
+        ("a.jsonl", f'{{"id": "\x1b", "text": "{TEXTS[0]}"}}', {"id": "\x1b", "text": TEXTS[0]}),
         ("a.txt", TEXTS[0], {"text": TEXTS[0]}),
     ]:
         (tmp_path / name).write_text(content)
