@@ -59,8 +59,9 @@ def _last_break(block: str) -> int:
         return blank + 2
     if "\n" in block:
         return block.rfind("\n") + 1
-    word = re.match(r".*[^\W\d][ \t]", block) or re.match(r".*[ \t]", block)  # not in a number
-    return word.end() if word else 0
+    space = max(block.rfind(" "), block.rfind("\t")) + 1
+    word = re.match(r".*[^\W\d][ \t]", block[:space])  # not in a number, if that can be helped
+    return word.end() if word else space
 
 
 def _without_verse_numbers(pieces: Iterable[Record], left_out: Counter[str]) -> Iterator[Record]:
