@@ -255,3 +255,10 @@ def test_a_chain_past_the_limit_is_refused(monkeypatch, stage):
     monkeypatch.setattr(f"markovtext.verse.{stage}.MOST_STEPS", 100)
     with pytest.raises(MarkovTextError, match="Use less text"):
         markovtext.load("example:small-talk").verse()
+
+
+def test_the_unknown_word_is_in_no_poem_or_reply():
+    model = markovtext.load("example:small-talk", min_count=2)
+    texts = model.verses(10, acrostic="it", seed=0)
+    texts += [model.reply("I need a zeppelin", seed=seed) for seed in range(10)]
+    assert set(words_of(" ".join(texts))) <= set(words_of(" ".join(model.vocabulary)))
