@@ -6,7 +6,7 @@ so that time stays in proportion to the text.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from markovtext.sources.files import tidy
@@ -90,6 +90,9 @@ _AFTER_QUANTITY = r"""(?x) \s? (?: [%€$£¥₹°円元] | (?:
       | feet | ft | sq | square | people | copies | times | yen | Euro | Dollar | Einwohner
     ) \b(?!['’]) )"""
 _FEWEST_PHONE_DIGITS = 7
+# The two halves of a number that was wrapped. The first opens as only a phone number does.
+_FIRST_HALF = r"(?<![\w.,/:+-])(?:\+\d|0\d\d|\(\d{3}\)|\d{3}-)[\d ()-]*+\r?\Z"
+_SECOND_HALF = r"\n[ \t]*+\d\d++(?:[ -]\d\d++)*+(?!\w|[.,:/]\d)"
 
 Span = tuple[int, int]
 
@@ -126,6 +129,15 @@ def _phone_span(match: re.Match[str]) -> Span | None:
     unexplained = "".join(part for part in parts if not is_other(part))
     enough = sum(map(str.isdigit, unexplained)) >= _FEWEST_PHONE_DIGITS
     return match.span() if enough and not is_other(" ".join(parts)) else None
+
+
+def wrapped_phones(text: str) -> Iterator[Span]:
+    """Those that a line end breaks, which the search of each line would miss."""
+    for second in re.finditer(_SECOND_HALF, text):
+        first = re.compile(_FIRST_HALF).search(text, max(second.start() - 24, 0), second.start())
+        before, after = (sum(map(str.isdigit, half[0])) if half else 0 for half in (first, second))
+        if first and before < 10 <= before + after <= 13:
+            yield first.start(), second.end()
 
 
 class _Kind(NamedTuple):

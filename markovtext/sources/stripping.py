@@ -9,7 +9,7 @@ import numpy as np
 
 from markovtext._support.arrays import Bools, Ints
 from markovtext.errors import plural
-from markovtext.sources.private import INVISIBLE, KINDS, Span, revealed
+from markovtext.sources.private import INVISIBLE, KINDS, Span, revealed, wrapped_phones
 
 Marks = list[tuple[str, Span]]  # what an export itself marks as a link, a mention and so on
 
@@ -44,7 +44,7 @@ class Stripper:
             yield tokens if left == whole else [token.strip() for token in left.split("\t")]
 
     def marked(self, text: str, marks: Marks) -> str:
-        """Strip the spans, in order, that an export itself marks with a kind that is to go."""
+        """Strip those of the spans, which are in order, that have a kind that is to go."""
         marks = [(kind, span) for kind, span in marks if kind in self._kinds]
         self._left_out.update(KINDS[kind].noun for kind, _ in marks)
         return without(text, [span for _, span in marks])
@@ -62,6 +62,8 @@ class Stripper:
             ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
             for index in np.bincount(ends.searchsorted(clues, "right")).nonzero()[0].tolist():
                 text = texts[index]
+                if "\n" in text:
+                    text = self.marked(text, [("phones", span) for span in wrapped_phones(text)])
                 if len(text) > 1000 and "\n" in text:
                     texts[index] = "\n".join(self._stripped(text.split("\n")))
                 else:

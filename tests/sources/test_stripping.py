@@ -182,3 +182,22 @@ def test_time_is_not_quadratic(unit):
     started = time.process_time()
     stripped(text, ALL)
     assert time.process_time() - started < 1  # a quadratic search takes ten times as long
+
+
+@pytest.mark.parametrize("padding", ["", "and so on\n" * 200])
+@pytest.mark.parametrize(
+    ("wrapped", "goes"),
+    [
+        ("07700\n900123", True),
+        ("+44 7700 \n  900 123", True),
+        ("(202)\n555-0123", True),
+        ("202-555-\n0123", True),
+        ("1914\n1918 1939", False),
+        ("123-\n145", False),
+        ("007\n1,000,000", False),
+    ],
+)
+def test_a_phone_number_that_is_wrapped_goes_too(padding, wrapped, goes):
+    text = f"{padding}ring {wrapped} today"
+    (left,) = Stripper(["phones"], Counter()).each([text])
+    assert left == (f"{padding}ring\n today" if goes else text)
