@@ -20,10 +20,7 @@ _PARAMETERS = {
     "--prior": "priors=",
     "--plot": "path=",
     "--tune": "tune=",
-    **{
-        flag(name): name + "="
-        for name in ("top", "prefix", "steps", "lexicon", "rules", "form", "like", "acrostic")
-    },
+    **{flag(name): name + "=" for name in ("top", "prefix", "steps", "rules")},
 }
 
 
@@ -99,6 +96,7 @@ def _spellings() -> tuple[dict[str, str], str]:
     groups = (
         options.TrainingOptions,
         options.RemixOptions,
+        options.VerseOptions,
         options.DecodingOptions,
         options.PruningOptions,
     )

@@ -195,7 +195,7 @@ class Model:
         return self._scorer("Model.next", how).next(context, top, prefix)
 
     def score(self, text: "Text", **how: Unpack[ScoringOptions]) -> "Score":
-        """How likely the text is as one whole sequence, or as a `fragment` of one."""
+        """How likely the text is, cut as the model's own was. A `fragment` has open ends."""
         return self._scorer("Model.score", how).score(text)
 
     def score_each(

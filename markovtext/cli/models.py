@@ -50,10 +50,11 @@ def train(sources: tuple[str, ...], output: str, no_text: bool, **given: Any) ->
 
     pruning = checked("train", PruningOptions, options.taken(given, PruningOptions))
     kind = _checked_output(output, given["smoothing"])
-    with one_at_a_time(output) if target_of(output) in map(target_of, sources) else nullcontext():
+    in_place = target_of(output) in map(target_of, sources)
+    with one_at_a_time(output) if in_place else nullcontext():
         model = retrain(sources, kinds_of(sources), training_options("train", given))
         if no_text or pruning:
-            if model.smoothing and target_of(output) in map(target_of, sources):
+            if model.smoothing and in_place:
                 raise MarkovTextError(f"{output} would lose its text. Give -o another name.")
             model = model.without_text(**pruning)
         model.save(output)

@@ -51,32 +51,32 @@ def remix(sources: tuple[str, ...], count: int, trace: bool, output: str, **give
     check_request(count, request)  # before the wait for training
     between = "\n\n* * *\n\n" if wants_passages(request) else "\n"
     try:
-        _show(load(*sources, **given).remixes(count, trace=trace, **rules), output, trace, between)
+        show(load(*sources, **given).remixes(count, trace=trace, **rules), output, trace, between)
     except NoRemixError as error:
-        _show(error.found, output, trace, between)
+        show(error.found, output, trace, between)
         raise
 
 
-def _show(remixes: Sequence[Any], output: str, trace: bool, between: str) -> None:
+def show(remixes: Sequence[Any], output: str, trace: bool, between: str) -> None:
     if output == "json":
-        shown, between = [as_json(as_object(text, trace)) for text in remixes], "\n"
+        shown, between = [as_json(_as_object(text, trace)) for text in remixes], "\n"
     elif trace:
         colours: dict[str | None, str] = {}
-        shown = ["\n".join(traced_lines(text.spans, colours)) for text in remixes]
+        shown = ["\n".join(_traced_lines(text.spans, colours)) for text in remixes]
     else:
         shown = [printable(text, keep="\n") for text in remixes]
     if shown:
         click.echo(between.join(shown))
 
 
-def as_object(text: Any, trace: bool) -> dict[str, object]:
+def _as_object(text: Any, trace: bool) -> dict[str, object]:
     return {"text": text} | ({"spans": [span._asdict() for span in text.spans]} if trace else {})
 
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
 
-def traced_lines(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
+def _traced_lines(spans: Sequence[Any], colours: dict[str | None, str]) -> list[str]:
     """The remix, and under it a line for each span. Each source keeps the colour it first got."""
 
     def painted(text: str, source: str | None) -> str:

@@ -1,13 +1,11 @@
 """The verse command."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from markovtext._support.printing import as_json, printable
 from markovtext.cli import options
-from markovtext.cli.remixing import as_object, traced_lines
+from markovtext.cli.remixing import show
 from markovtext.cli.running import Command
 from markovtext.errors import NoRemixError
 from markovtext.options import ChanceOptions, FormOptions, WordOptions
@@ -37,16 +35,6 @@ def verse(sources: tuple[str, ...], count: int, trace: bool, output: str, **give
     try:
         poems = options.model_of(*sources, **given).verses(count, trace=trace, **rules)
     except NoRemixError as error:
-        _show(error.found, output, trace)
+        show(error.found, output, trace, between="\n\n")
         raise
-    _show(poems, output, trace)
-
-
-def _show(poems: Sequence[Any], output: str, trace: bool) -> None:
-    colours: dict[str | None, str] = {}
-    for number, poem in enumerate(poems):
-        if output == "json":
-            click.echo(as_json(as_object(poem, trace)))
-        else:
-            text = "\n".join(traced_lines(poem.spans, colours)) if trace else printable(poem, "\n")
-            click.echo("\n" + text if number else text)
+    show(poems, output, trace, between="\n\n")

@@ -57,7 +57,10 @@ class Contains(Rule):
 
     def starts(self, tokens: Ints) -> Ints:
         """Where the phrase begins in these tokens, of which the last is a boundary."""
-        places = among(tokens, self.phrase[0]).nonzero()[0]
+        return self.completed(tokens, among(tokens, self.phrase[0]).nonzero()[0])
+
+    def completed(self, tokens: Ints, places: Ints) -> Ints:
+        """Those of the places of its first token at which the rest of the phrase follows."""
         for step, ids in enumerate(self.phrase[1:], 1):
             places = places[among(tokens.take(places + step), ids)]
         return places

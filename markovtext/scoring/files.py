@@ -12,6 +12,7 @@ from typing import Any
 from markovtext._support.paths import StrPath
 from markovtext.sources.documents import Document
 from markovtext.sources.files import line_batches
+from markovtext.sources.names import suffix_of
 from markovtext.sources.options import ReadOptions
 from markovtext.sources.reader import read
 from markovtext.sources.selection import Selection
@@ -58,8 +59,8 @@ def record_format(source: str) -> str | None:
     """csv, tsv, json or jsonl: by its name, or on standard input by how it opens."""
     if source == STDIN:
         return "jsonl" if re.match(rb'(?:\xef\xbb\xbf)?\s*\{ *"', _arrived()) else None
-    named = re.search(r"\.([ct]sv|jsonl?|ndjson)(\.(gz|bz2|xz))?$", source.lower())
-    return named[1].replace("ndjson", "jsonl") if named else None
+    kind = suffix_of(source)[1:].replace("ndjson", "jsonl")
+    return kind if kind in ("csv", "tsv", "json", "jsonl") else None
 
 
 def _is_one_file(source: str, document: Document) -> bool:

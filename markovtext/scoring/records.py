@@ -18,7 +18,7 @@ from markovtext.scoring.scorer import Scorer, Totals
 from markovtext.sources.files import as_text, decoding_errors, line_batches
 from markovtext.sources.formats.columns import text_column
 from markovtext.sources.formats.json_records import whole_records
-from markovtext.sources.formats.json_values import Keys, strings_at, text_fields
+from markovtext.sources.formats.json_values import Keys, columns_of, strings_at
 from markovtext.sources.formats.tables import whole_rows
 from markovtext.sources.limits import Budget
 from markovtext.sources.options import ReadOptions, check_encoding
@@ -65,10 +65,10 @@ def annotated(
 
 
 def _text_field(records: Iterable[_Record], column: str | None, source: str) -> Keys:
-    paths = list(dict.fromkeys(path for record in records for path in text_fields(record.fields)))
+    paths, columns = columns_of(record.fields for record in records)
     if not paths:
         raise MarkovTextError(f"the first records of {shown_name(source)} have no text. Check it.")
-    return paths[text_column([*map(".".join, paths)], column, shown_name(source))]
+    return paths[text_column(columns, column, shown_name(source))]
 
 
 def _scored(

@@ -185,7 +185,7 @@ def _began_in_lower_case(chunks: Chunks, places: Ints, *ends: Ints) -> Bools:
 
 def _endings(table: StringTable) -> Ints:
     """The Ending of each distinct chunk. Its last bytes rule out most without a closer look."""
-    marks = ".!?…" + _CERTAIN_STOPS + _RAISED_DIGITS + CLOSERS + GLUE + SPACE
+    marks = STOPS + _RAISED_DIGITS + CLOSERS + GLUE + SPACE
     possible = np.zeros(256, np.bool_)
     possible[[mark.encode()[-1] for mark in marks]] = True
     before, last = table.data[table.offsets[1:] - 3], table.data[table.offsets[1:] - 2]

@@ -98,9 +98,7 @@ class FluentProposal:
 
 
 def anchors_of(places: Places, rule: Contains) -> Anchors:
-    firsts = places.having(rule.phrase[0])
-    for steps, ids in enumerate(rule.phrase[1:], 1):
-        firsts = firsts[among(places.tokens.take(firsts + steps), ids)]
+    firsts = rule.completed(places.tokens, places.having(rule.phrase[0]))
     lasts = firsts + len(rule.phrase) - 1
     if isinstance(rule, EndsWith):  # a stop and a quote may follow, and the rule judges those
         ahead = places.ahead.take(lasts)

@@ -13,11 +13,11 @@ from markovtext.sources.formats.exports import EXPORTS, X_ARCHIVE, Export, Looku
 from markovtext.sources.formats.json_values import (
     Json,
     Keys,
+    columns_of,
     list_at,
     shape_of,
     string_at,
     strings_at,
-    text_fields,
     values_at,
     values_in,
 )
@@ -91,7 +91,7 @@ def _read_export(
     if options.column and folded(options.column).removeprefix("messages.") not in map(
         folded, export.texts
     ):
-        paths, columns = _columns(message for message, _ in sample)
+        paths, columns = columns_of(message for message, _ in sample)
         other_field = paths[text_column(columns, options.column, name)]
 
     def records() -> Iterator[Record]:
@@ -131,7 +131,7 @@ def _read_records(
     sample = list(islice(numbered, SAMPLE_RECORDS))
     if not sample:
         return Document(name, kind, [], options=["column"])
-    paths, columns = _columns(record for _, record in sample)
+    paths, columns = columns_of(record for _, record in sample)
     if not paths:
         raise UnsuitableError(f"{name} is JSON with no text in it. Choose another file.", "no text")
     if paths == [()]:  # a list of strings
@@ -163,11 +163,6 @@ def _speaker_fields(paths: list[Keys]) -> list[Keys]:
     return [paths[found] for found in speaker_columns([".".join(path) for path in paths])]
 
 
-def _columns(records: Iterable[Json]) -> tuple[list[Keys], list[str]]:
-    paths = list(dict.fromkeys(path for record in records for path in text_fields(record)))
-    return paths, [".".join(path) for path in paths]
-
-
 def _records_in(whole: Json, column: str | None) -> tuple[list[Json], Keys]:
     """The list of records that a JSON file is or holds, and the path to it."""
     if isinstance(whole, list):
@@ -186,7 +181,7 @@ def _records_in(whole: Json, column: str | None) -> tuple[list[Json], Keys]:
 
 
 def _has_text(records: list[Json], column: str | None) -> bool:
-    return bool(text_columns(_columns(records[:SAMPLE_RECORDS])[1], column))
+    return bool(text_columns(columns_of(records[:SAMPLE_RECORDS])[1], column))
 
 
 def _lists_in(value: Json, path: Keys = ()) -> Iterator[tuple[list[Json], Keys]]:

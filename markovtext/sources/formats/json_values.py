@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -51,6 +51,12 @@ def text_fields(value: Json, path: Keys = ()) -> Iterator[Keys]:
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from text_fields(item, (*path, key))
+
+
+def columns_of(records: Iterable[Json]) -> tuple[list[Keys], list[str]]:
+    """The paths of the records' strings, and the same as dotted names."""
+    paths = list(dict.fromkeys(path for record in records for path in text_fields(record)))
+    return paths, [".".join(path) for path in paths]
 
 
 def values_at(value: Json, path: Keys) -> list[Json]:
