@@ -182,3 +182,10 @@ def test_neighbours_seldom_share_a_clause(novel, monkeypatch):
     usual = shared()
     monkeypatch.setattr("markovtext.remix.passages.writer._EARSHOT", -1)
     assert usual < shared() / 2
+
+
+def test_a_short_sentence_with_an_unknown_word_is_not_copied(novel_text):
+    rare = iter(range(10**6))
+    text = re.sub(r"\n\n", lambda _: f" Oh, zq{next(rare)}.\n\n", novel_text)
+    model = markovtext.train(text, min_count=2, split="sentences")
+    assert "<unk>" not in model.remix(sentences=200, seed=0)

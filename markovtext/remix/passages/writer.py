@@ -14,7 +14,7 @@ from markovtext.errors import NoRemixError, plural
 from markovtext.options import LengthOptions, PassageOptions, declared
 from markovtext.remix.avoiding import Avoids
 from markovtext.remix.contradictions import check_rules
-from markovtext.remix.default_rules import Balanced
+from markovtext.remix.default_rules import Balanced, MostlyOwn
 from markovtext.remix.fluent.proposal import anchors_of
 from markovtext.remix.passages.sentences import Paragraph, Sentence, set_down
 from markovtext.remix.plan import Plan, Request, wants_passages
@@ -195,8 +195,9 @@ class _Writer:
         offer(drafts.picked(order), walkers[order] // _RIVALS)
         originals = places.quotes.completed(self._originals(sequences))
         short = originals.totals(vocabulary.is_word[originals.tokens]) <= _MOST_COPIED
-        for rule in self._avoiding:
-            short &= rule.holds(originals)
+        for rule in self._fluent.rules:
+            if not isinstance(rule, MostlyOwn):  # the one rule that they are excused
+                short &= rule.holds(originals)
         short &= short.cumsum() <= len(sentences)  # or a list of words would come back as it is
         offer(originals.keeping(short), short.nonzero()[0])
         return sentences
